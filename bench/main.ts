@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { commandRows } from "./commands.ts";
 import { compilerRows } from "./compile.ts";
+import { interfaceRows } from "./interfaces.ts";
 import { operatorRows } from "./operator.ts";
 import { publishRows } from "./publish.ts";
 import { type Row, table } from "./rows.ts";
@@ -36,6 +37,10 @@ if (wants("compiler")) {
 if (wants("commands")) {
   console.log("Measuring each command…");
   rows.push(...(await commandRows(folder, Number(options.seed))));
+}
+if (wants("interfaces")) {
+  console.log("Measuring each interface…");
+  rows.push(...(await interfaceRows(folder, Number(options.seed))));
 }
 if (wants("publish")) {
   console.log(`Measuring the publishing of ${options.dags} DAGs…`);

@@ -3,46 +3,20 @@ import { appendFileSync, mkdtempSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ControlPlane } from "../dev/control-plane.ts";
+import type { ControlPlane } from "../dev/control-plane.ts";
 import { GitServer } from "../dev/git-server.ts";
 import { OperatorProcess } from "../dev/operator-process.ts";
 import { run, until } from "../dev/processes.ts";
-import { makeDocument, randomFrom } from "./inputs.ts";
+import { randomFrom } from "./inputs.ts";
+import { API, filledCluster, inParallel, newRepository, SPECS, targetFor } from "./places.ts";
 import { atMost, percentile, type Row, timed } from "./rows.ts";
 
-const API = "/apis/dagspec.dev/v1alpha1";
-const SPECS = `${API}/namespaces/default/dagspecs`;
-/** The same as the operator's. */
-const CONCURRENCY = 16;
 const EDITS = 40;
 const MEMORY_GOALS: Record<number, number> = { 1000: 175, 5000: 300 };
 
 interface Resource {
   metadata: { name: string; generation: number };
   status: { observedGeneration: number };
-}
-
-async function inParallel<T>(items: T[], work: (item: T) => Promise<unknown>): Promise<void> {
-  const rest = items.values();
-  const worker = async (): Promise<void> => {
-    for (const item of rest) await work(item);
-  };
-  await Promise.all(Array.from({ length: CONCURRENCY }, worker));
-}
-
-function resource(kind: string, name: string, spec: object): object {
-  return { apiVersion: "dagspec.dev/v1alpha1", kind, metadata: { name }, spec };
-}
-
-/** A new API server that holds the resources, so that neither side inherits the other's history. */
-async function filledCluster(folder: string, count: number, seed: number): Promise<ControlPlane> {
-  const plane = await ControlPlane.start(mkdtempSync(join(folder, "cluster-")));
-  const random = randomFrom(seed);
-  const all = Array.from({ length: count }, (_, at) =>
-    resource("DagSpec", `d${at}`, { dag: makeDocument(`d${at}`, 20, random) }),
-  );
-  await inParallel(all, (one) => plane.call("POST", SPECS, one));
-  return plane;
 }
 
 async function bareClient(plane: ControlPlane, status: object): Promise<void> {
@@ -150,24 +124,12 @@ function memory({ child }: OperatorProcess, count: number): Row[] {
 
 export async function operatorRows(parent: string, count: number, seed: number): Promise<Row[]> {
   const folder = mkdtempSync(join(parent, "operator-"));
-  await run("git", [
-    "init",
-    "--quiet",
-    "--bare",
-    "--initial-branch=main",
-    join(folder, "dags.git"),
-  ]);
+  await newRepository(join(folder, "dags.git"));
   const server = await new GitServer(folder).start();
   const url = `${server.url}/dags.git`;
 
   const plane = await filledCluster(folder, count, seed);
-  const target = {
-    namespaces: { names: ["*"] },
-    default: true,
-    airflow: { version: "3.4" },
-    git: { url },
-  };
-  await plane.call("POST", `${API}/dagtargets`, resource("DagTarget", "bench", target));
+  await plane.call("POST", `${API}/dagtargets`, targetFor("bench", { git: { url } }));
   const started = performance.now();
   const operator = await OperatorProcess.launch({ kubeconfig: plane.kubeconfig, folder });
   const published = (): Promise<number> => operator.metric("dagspec_resources", '"Published"');

@@ -8,6 +8,7 @@ import { CLI } from "../dev/paths.ts";
 import { run } from "../dev/processes.ts";
 import { makeDocument, randomFrom } from "./inputs.ts";
 import { askPeers } from "./peers.ts";
+import { newRepository, targetFor } from "./places.ts";
 import { faster, type Row, timed } from "./rows.ts";
 
 /** Each side publishes to a place of its own, which has its name. */
@@ -33,9 +34,7 @@ class Contest {
 
   ours(place: object, env: NodeJS.ProcessEnv = {}): Promise<number> {
     const file = join(this.folder, "target.json");
-    const spec = { namespaces: { names: ["*"] }, airflow: { version: "3.4" }, ...place };
-    const head = { apiVersion: "dagspec.dev/v1alpha1", kind: "DagTarget" };
-    writeFileSync(file, JSON.stringify({ ...head, metadata: { name: "bench" }, spec }));
+    writeFileSync(file, JSON.stringify(targetFor("bench", place)));
     const args = [CLI, "publish", this.#specs, "--target", file];
     return timed(() => run(process.execPath, args, { env }));
   }
@@ -56,7 +55,7 @@ async function gitRow(contest: Contest): Promise<Row> {
   const git = (side: string, ...args: string[]): Promise<string> =>
     run("git", ["-C", join(folder, `${side}.git`), ...args], { input: "" });
   for (const side of SIDES) {
-    await run("git", ["init", "-q", "--bare", "-b", "main", join(folder, `${side}.git`)]);
+    await newRepository(join(folder, `${side}.git`));
     const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"];
     const tree = (await git(side, "mktree")).trim();
     const commit = await git(side, ...identity, "commit-tree", "-m", "Start", tree);

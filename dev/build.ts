@@ -3,7 +3,7 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build, type Metafile, type Plugin } from "esbuild";
-import { CLI, ROOT } from "./paths.ts";
+import { BUILT_CLI, ROOT } from "./paths.ts";
 
 const DIST = join(ROOT, "dist");
 const STORE_SDKS = ["@aws-sdk/*", "@azure/*", "@google-cloud/*"];
@@ -66,4 +66,4 @@ const { metafile } = await build({
   },
 });
 writeFileSync(join(DIST, "THIRD_PARTY_LICENSES.txt"), licenses(metafile));
-chmodSync(CLI, 0o755);
+chmodSync(BUILT_CLI, 0o755);

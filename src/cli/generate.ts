@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { LOSS } from "../codegen/exporter.ts";
 import type { CompiledDag } from "../compile/output.ts";
 import { beside, render } from "../reconcile/files.ts";
-import { NOTICE } from "../reconcile/header.ts";
+import { withNotice } from "../reconcile/header.ts";
 import { type Input } from "../compile/inputs.ts";
 import { loadInputs } from "./inputs.ts";
 import { asText } from "./report.ts";
@@ -28,7 +28,7 @@ function filesOf(
   if (!target || isExport) {
     return {
       path: dag.dagId + dag.suffix,
-      code: isExport ? dag.code : `${NOTICE}\n${dag.code}`,
+      code: isExport ? dag.code : withNotice(dag.code),
       needs,
     };
   }

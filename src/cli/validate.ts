@@ -1,4 +1,4 @@
-import { NOTICE } from "../reconcile/header.ts";
+import { withNotice } from "../reconcile/header.ts";
 import { error, isError, printable } from "../spec/diagnostics.ts";
 import { clashes, type Finding, type Input } from "../compile/inputs.ts";
 import { loadInputs } from "./inputs.ts";
@@ -17,7 +17,7 @@ async function importFindings(python: string, inputs: Input[]): Promise<Finding[
   const { importCheck } = await import("../airflow/import-check.ts");
   const files: Record<string, string> = {};
   for (const { dagId, suffix, code, companions } of inputs.flatMap(({ dags = [] }) => dags)) {
-    files[dagId + suffix] = NOTICE + code;
+    files[dagId + suffix] = withNotice(code);
     for (const { name, content } of companions.slice(1)) files[name] = content;
   }
   const failures = await importCheck(python, files);

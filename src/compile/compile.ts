@@ -14,6 +14,7 @@ import { Graph } from "../spec/graph.ts";
 import { type Parsed, parseWith } from "../spec/issues.ts";
 import { applyOverlay } from "../spec/overlay.ts";
 import { checkReadablePart } from "../spec/salvage.ts";
+import { rewrittenDates } from "../validate/timing.ts";
 import { validate } from "../validate/validate.ts";
 import type { ImportedDag } from "../import/importer.ts";
 import { importFile } from "./from.ts";
@@ -140,6 +141,7 @@ export function compileSpec(
     return compileFrom(parts.from, settings, filesIn(parts.files, beside));
   if (!isMap(spec) || spec.dag == null) return { value: undefined, diagnostics: outer };
   const { value, diagnostics } = compileDocument(spec.dag, settings, filesIn(parts?.files, beside));
+  if (value) diagnostics.push(...rewrittenDates(value.effective));
   return {
     value: value && outer.length === 0 ? [value] : undefined,
     diagnostics: [...outer, ...under(["spec", "dag"], diagnostics)],

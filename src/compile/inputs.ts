@@ -142,7 +142,7 @@ function placer(
   texts: Map<string, string[]>,
 ): (found: Diagnostic | Located, at: Path) => Finding {
   const shown = (found: Located, file: string, content: string): Finding => {
-    if (!texts.has(file)) texts.set(file, content.split(/\r?\n/));
+    if (!texts.has(file)) texts.set(file, content.split(/\r\n?|\n/));
     const isPrivate =
       found.code === "secret" ||
       (document.value === undefined && /^kind: *["']?Secret/m.test(content));

@@ -2,7 +2,7 @@
 import { clashes, compileText, type Finding, type InputOptions } from "../compile/inputs.ts";
 import { filesIn } from "../compile/read.ts";
 import { type Verdict, verdictOf } from "../compile/result.ts";
-import { NOTICE } from "../reconcile/header.ts";
+import { withNotice } from "../reconcile/header.ts";
 import { error } from "../spec/diagnostics.ts";
 
 export interface GeneratedDag {
@@ -41,7 +41,7 @@ export function compileInput(
   const dags = inputs
     .flatMap(({ dags = [] }) => dags)
     .map(({ dagId, suffix, code: body, companions }) => {
-      const code = `${NOTICE}\n${body}`;
+      const code = withNotice(body);
       const beside = companions.map(({ name, content }): [string, string] => [name, content]);
       return { dagId, code, files: { [dagId + suffix]: code, ...Object.fromEntries(beside) } };
     });

@@ -45,6 +45,7 @@ export const CODES = {
   loop: "A loop's members do not have the shape that Airflow needs.",
   loss: "The output lacks something. A comment in it says so too.",
   mapping: "A task cannot be mapped in this way.",
+  midnight_utc: "A date is midnight in UTC, though the DAG has another time zone.",
   no_airflow_api: "`paused` is set, and the target names no API of Airflow.",
   note_edge: "An edge touches a note.",
   number: "A number is not finite, or too large to keep exact.",

@@ -268,9 +268,11 @@ function convert(
   }
 }
 
-function readStream(text: string, reading: ReadOptions = {}): YamlDocument[] {
+function readStream(typed: string, reading: ReadOptions = {}): YamlDocument[] {
   const lineCounter = new yaml.LineCounter();
   const options = { lineCounter, schema: "failsafe", uniqueKeys: false, prettyErrors: false };
+  // YAML ends a line at a lone CR too, which the library overlooks.
+  const text = typed.replace(/\r(?!\n)/g, "\n");
   return yaml
     .parseAllDocuments(text, options)
     .map((document) => convert(document, lineCounter, text, reading))

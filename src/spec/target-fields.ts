@@ -1,15 +1,13 @@
 import * as z from "zod";
 import { resourceName } from "./dag-spec.ts";
+import { durationSeconds } from "./durations.ts";
 import * as f from "./fields.ts";
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+/** Go's spelling, as in other Kubernetes resources. */
 const DURATION = /^(\d{1,6}(ms|s|m|h))+$/;
 
 function durationMs(text: string): number {
-  return [...text.matchAll(/(\d+)(ms|s|m|h)/g)].reduce(
-    (total, [, count, unit]) => total + Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS],
-    0,
-  );
+  return Math.round((durationSeconds(text) ?? NaN) * 1000);
 }
 
 export function duration(shortest: string, longest: string): z.ZodType<number> {

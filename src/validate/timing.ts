@@ -56,6 +56,22 @@ function* dates(
     yield error("start_date", ["schedule"], "A schedule needs a start_date before Airflow 3.0.");
 }
 
+/** Kustomize rewrites a manifest's unquoted date so, and nothing tells that from a typed time. */
+export function* rewrittenDates(document: Document): Iterable<Diagnostic> {
+  const { timezone } = document;
+  if (!timezone || /^(Etc\/)?(UTC|GMT)$/.test(timezone)) return;
+  for (const field of ["start_date", "end_date"] as const) {
+    const day = /^([\d-]{10})T00:00:00Z$/.exec(document[field] ?? "")?.[1];
+    if (!day) continue;
+    yield warning(
+      "midnight_utc",
+      [field],
+      `This is midnight in UTC, and not in ${timezone}. Kustomize makes this of an unquoted date.`,
+      `Write "${day}", in quotes, or ${day}T00:00:00+00:00 if you mean UTC.`,
+    );
+  }
+}
+
 function* ownOptions(schedule: Schedule, path: Path): Iterable<Diagnostic> {
   if ("timezone" in schedule) yield* zone(schedule.timezone, [...path, "timezone"]);
   if (schedule.type !== "cron" || !schedule.data_interval) return;

@@ -143,6 +143,8 @@ test("a manifest gives one DAG file, however it was saved or passed on", async (
     "k/kustomization.yaml": "resources: [a.yaml]\n",
     // Kustomize would turn a bare date into midnight UTC.
     "k/a.yaml": clean.replace("2026-01-01", '"2026-01-01"'),
+    "bare/kustomization.yaml": "resources: [a.yaml]\n",
+    "bare/a.yaml": clean.replace("    nodes:", "    timezone: Europe/Berlin\n    nodes:"),
     "h/Chart.yaml": "apiVersion: v2\nname: h\nversion: 1.0.0\n",
     "h/templates/a.yaml": clean,
   });
@@ -157,6 +159,7 @@ test("a manifest gives one DAG file, however it was saved or passed on", async (
   const forms = {
     "a.YAML": `\uFEFF${clean.replaceAll("\n", "\r\n")}`,
     "a.yml": `# A comment\n---\n---\n${body(`${task("t").replace("- {", "- &t {")}      - {<<: *t, task_id: u} # Another\n`)}---\n`,
+    "cr.yaml": clean.replaceAll("\n", "\r"),
     "a.json": JSON.stringify({ apiVersion: "v1", kind: "List", items: [stored] }),
     "kustomize.yaml": await run(join(bin, "kustomize"), ["build", join(tools, "k")]),
     "helm.yaml": await run(join(bin, "helm"), ["template", join(tools, "h")]),
@@ -168,6 +171,10 @@ test("a manifest gives one DAG file, however it was saved or passed on", async (
       name,
       expected,
     ]);
+  const input = await run(join(bin, "kustomize"), ["build", join(tools, "bare")]);
+  expect((await dagspec(ROOT, "validate -", { input })).stdout).toMatch(
+    /not in Europe\/Berlin. Kustomize[^]*Write "2026-01-01", in quotes/,
+  );
 });
 
 test("what is ambiguous gets its cause named", async () => {

@@ -1,4 +1,4 @@
-// The ways in: an installed package, an install from git, and `npm start`.
+// The ways in: an install from git, and `npm start`. All other tests use the installed tarball.
 import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -48,55 +48,48 @@ const { valid, dags } = compile({ ...dag, nodes }, { airflow: "3.1", vars: { reg
 console.log(valid, dags[0]?.code);
 `;
 
-const sources = {
-  "npm pack": async () =>
-    join(copy, (await run("npm", ["pack", "--silent"], { cwd: copy })).trim()),
-  "a git URL": async () => `git+${pathToFileURL(copy)}`,
-};
+test("installed from a git URL, it publishes and operates", async () => {
+  const team = await lab.team();
+  const target = manifest("DagTarget", "prod", (await team.target.get()).spec);
+  const cwd = scratch({
+    "package.json": "{}",
+    "make.mts": PROGRAM,
+    "a.json": JSON.stringify(dag("a")),
+    "target.json": JSON.stringify(target),
+  });
+  await run("npm", ["install", "--prefer-offline", "--no-audit", `git+${pathToFileURL(copy)}`], {
+    cwd,
+  });
+  const cli = join(cwd, "node_modules/.bin/dagspec");
+  await run(cli, ["publish", "a.json", "--target", "target.json"], { cwd });
+  lab.operator = await OperatorProcess.start({
+    cli,
+    kubeconfig: lab.plane.operatorKubeconfig,
+    folder: cwd,
+  });
+  await team.publish("b", dag("b"));
+  await lab.operator.stop();
+  expect(await team.remote.dags()).toEqual(["dags/a.py", "dags/b.py"]);
+  expect(readdirSync(join(cwd, "node_modules/dagspec-operator/crds"))).toHaveLength(2);
 
-test.each(Object.entries(sources))(
-  "installed from %s, it publishes and operates",
-  async (_, source) => {
-    const team = await lab.team();
-    const target = manifest("DagTarget", "prod", (await team.target.get()).spec);
-    const cwd = scratch({
-      "package.json": "{}",
-      "make.mts": PROGRAM,
-      "a.json": JSON.stringify(dag("a")),
-      "target.json": JSON.stringify(target),
-    });
-    await run("npm", ["install", "--prefer-offline", "--no-audit", await source()], { cwd });
-    const cli = join(cwd, "node_modules/.bin/dagspec");
-    await run(cli, ["publish", "a.json", "--target", "target.json"], { cwd });
-    lab.operator = await OperatorProcess.start({
-      cli,
-      kubeconfig: lab.plane.operatorKubeconfig,
-      folder: cwd,
-    });
-    await team.publish("b", dag("b"));
-    await lab.operator.stop();
-    expect(await team.remote.dags()).toEqual(["dags/a.py", "dags/b.py"]);
-    expect(readdirSync(join(cwd, "node_modules/dagspec-operator/crds"))).toHaveLength(2);
-
-    await run(cli, ["init", "orders"], { cwd });
-    expect(await run(cli, ["validate", "orders.yaml"], { cwd })).toBe(
-      "1 spec: 0 errors, 0 warnings\n",
-    );
-    await run(
-      join(ROOT, "node_modules/.bin/tsc"),
-      ["--strict", "--module", "nodenext", "--skipLibCheck", "make.mts"],
-      { cwd },
-    );
-    expect(await run(process.execPath, ["make.mjs"], { cwd })).toMatch(
-      /^true [^]*bash_command="echo eu"/,
-    );
-  },
-);
+  await run(cli, ["init", "orders"], { cwd });
+  expect(await run(cli, ["validate", "orders.yaml"], { cwd })).toBe(
+    "1 spec: 0 errors, 0 warnings\n",
+  );
+  await run(
+    join(ROOT, "node_modules/.bin/tsc"),
+    ["--strict", "--module", "nodenext", "--skipLibCheck", "make.mts"],
+    { cwd },
+  );
+  expect(await run(process.execPath, ["make.mjs"], { cwd })).toMatch(
+    /^true [^]*bash_command="echo eu"/,
+  );
+});
 
 test("npm start shows Ready resources and their commit, and leaves nothing running", async () => {
   mkdirSync(join(copy, ".cache"), { recursive: true });
   symlinkSync(join(CACHE, "cluster"), join(copy, ".cache/cluster"));
-  const output = await run("npm", ["start"], { cwd: copy });
+  const output = await run("npm", ["start"], { cwd: copy, env: { INSTALLED_CLI: undefined } });
   expect(output.match(/True +Published/g)).toHaveLength(readdirSync(join(ROOT, "examples")).length);
   expect(output).toMatch(/dags\/hello.py[^]*export KUBECONFIG=/);
   expect(await run("ps", ["-eww", "-o", "args"])).not.toContain(join(copy, ".cache"));
@@ -107,6 +100,9 @@ test("with no conda client, npm start says so and publishes the examples", async
   for (const name of ["node", "npm", "git", "sh"]) {
     symlinkSync((await run("sh", ["-c", `command -v ${name}`])).trim(), join(bin, name));
   }
-  const output = await run(join(bin, "npm"), ["start"], { cwd: copy, env: { PATH: bin } });
+  const output = await run(join(bin, "npm"), ["start"], {
+    cwd: copy,
+    env: { PATH: bin, INSTALLED_CLI: undefined },
+  });
   expect(output).toMatch(/No micromamba, mamba or conda[^]*add hello[^]*dags\/hello.py/);
 });

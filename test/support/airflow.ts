@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "../../dev/processes.ts";
 import { pythonWith } from "../../dev/toolchain.ts";
-import { NOTICE } from "../../src/reconcile/header.ts";
+import { withNotice } from "../../src/reconcile/header.ts";
 
 export { TESTED_VERSIONS } from "../../dev/components.ts";
 
@@ -25,7 +25,7 @@ export function airflowEnvironment(folder: string) {
 /** The files that Airflow needs for a compiled DAG. */
 export function filesOf({ dagId, suffix, code, companions }) {
   const beside = companions.slice(1).map(({ name, content }) => [name, content]);
-  return { [dagId + suffix]: `${NOTICE}\n${code}`, ...Object.fromEntries(beside) };
+  return { [dagId + suffix]: withNotice(code), ...Object.fromEntries(beside) };
 }
 
 /** The live DAGs of a folder in real Airflow, with the errors and warnings of each file. */

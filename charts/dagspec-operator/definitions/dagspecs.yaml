@@ -73,8 +73,15 @@ spec:
                       nullable: true
                     description:
                       description: One line about the DAG.
-                      type: string
                       nullable: true
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        $type:
+                          description: "Takes the text from a file. One of: include."
+                          type: string
+                        path:
+                          description: A key of spec.files, or a file beside the document.
+                          type: string
                     doc_md:
                       description: The DAG's documentation, in Markdown.
                       nullable: true
@@ -214,8 +221,15 @@ spec:
                           pattern: \$\{\{ *vars\.
                         description:
                           description: How Airflow describes the schedule.
-                          type: string
                           nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            $type:
+                              description: "Takes the text from a file. One of: include."
+                              type: string
+                            path:
+                              description: A key of spec.files, or a file beside the document.
+                              type: string
                         batch_asset_events:
                           description: Whether waiting events share one run.
                           nullable: true
@@ -277,8 +291,15 @@ spec:
                               pattern: \$\{\{ *vars\.
                             description:
                               description: How Airflow describes the schedule.
-                              type: string
                               nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                $type:
+                                  description: "Takes the text from a file. One of: include."
+                                  type: string
+                                path:
+                                  description: A key of spec.files, or a file beside the document.
+                                  type: string
                         key_format:
                           description: The strftime format of partition keys.
                           type: string
@@ -760,8 +781,15 @@ spec:
                                 pattern: \$\{\{ *vars\.
                               description:
                                 description: How Airflow describes the schedule.
-                                type: string
                                 nullable: true
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  $type:
+                                    description: "Takes the text from a file. One of: include."
+                                    type: string
+                                  path:
+                                    description: A key of spec.files, or a file beside the document.
+                                    type: string
                               batch_asset_events:
                                 description: Whether waiting events share one run.
                                 nullable: true
@@ -824,8 +852,15 @@ spec:
                                     pattern: \$\{\{ *vars\.
                                   description:
                                     description: How Airflow describes the schedule.
-                                    type: string
                                     nullable: true
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      $type:
+                                        description: "Takes the text from a file. One of: include."
+                                        type: string
+                                      path:
+                                        description: A key of spec.files, or a file beside the document.
+                                        type: string
                               key_format:
                                 description: The strftime format of partition keys.
                                 type: string
@@ -1509,6 +1544,13 @@ spec:
                             description: The group's tooltip.
                             nullable: true
                             x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              $type:
+                                description: "Takes the text from a file. One of: include."
+                                type: string
+                              path:
+                                description: A key of spec.files, or a file beside the document.
+                                type: string
                           prefix_group_id:
                             description: "Put the group's id before its members' ids. Default: true."
                             nullable: true

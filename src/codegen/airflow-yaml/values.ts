@@ -7,7 +7,7 @@ import { parseIsoDate } from "../../spec/dates.ts";
 import { type Path, quote } from "../../spec/diagnostics.ts";
 import { bareTemplate, namesFile, type Rendering, textOf } from "../../spec/jinja-text.ts";
 import { insidePath } from "../../spec/short/fill.ts";
-import { durationText } from "../../spec/short/values.ts";
+import { durationText } from "../../spec/durations.ts";
 import { asTagged, type Tagged } from "../../spec/values.ts";
 import type { Findings } from "./findings.ts";
 

@@ -1,10 +1,11 @@
 import type { Code } from "../codes.ts";
 import { type Data, type DataMap, isMap, orderedMap, own } from "../data.ts";
 import { didYouMean, error, type Path, quote } from "../diagnostics.ts";
+import { durationSeconds } from "../durations.ts";
 import { callbacks } from "../task.ts";
 import type { ClassKind, Expansion, Signature } from "./context.ts";
 import type { Layer, Move } from "./layers.ts";
-import { argument, argumentsFor, durationSeconds, imported, isNumber, listOf } from "./values.ts";
+import { argument, argumentsFor, imported, isNumber, listOf } from "./values.ts";
 
 export const EVENTS = Object.keys(callbacks.shape);
 const MAX_CANDIDATES = 8;

@@ -1,7 +1,7 @@
 // The JSON Schema of a document as people may type it, made from that of a full one.
 import type { JsonSchema } from "../json-schema.ts";
 import { EVENTS } from "./rewriter.ts";
-import { DURATION } from "./values.ts";
+import { DURATION } from "../durations.ts";
 
 export const VARIABLE_PATTERN = "\\$\\{\\{ *vars\\.";
 
@@ -30,10 +30,16 @@ function either({ description, ...schema }: JsonSchema, ...others: JsonSchema[])
 /** What else a field may be, by its name. */
 const ALSO: Record<string, JsonSchema[]> = {
   ...Object.fromEntries(
-    ["code", "raw_code", "until_code", "doc_md", "description_md", "text"].map((name) => [
-      name,
-      [INCLUDE],
-    ]),
+    [
+      "code",
+      "raw_code",
+      "until_code",
+      "doc_md",
+      "description",
+      "description_md",
+      "tooltip",
+      "text",
+    ].map((name) => [name, [INCLUDE]]),
   ),
   ...Object.fromEntries(
     ["operator", "notifier", "email", "template_searchpath", "time"].map((name) => [name, [TEXT]]),

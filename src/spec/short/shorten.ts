@@ -7,7 +7,8 @@ import type { Classes, ClassKind, Signature } from "./context.ts";
 import { inferNames, takeNeeds } from "./links.ts";
 import { FIELDS } from "./nodes.ts";
 import { EVENTS, podParameter } from "./rewriter.ts";
-import { argument, durationText, schedule } from "./values.ts";
+import { durationText } from "../durations.ts";
+import { argument, schedule } from "./values.ts";
 
 type Entry = [string, Data];
 

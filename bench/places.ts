@@ -1,0 +1,51 @@
+// Clusters and repositories to measure against.
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { ControlPlane } from "../dev/control-plane.ts";
+import { run } from "../dev/processes.ts";
+import { makeDocument, randomFrom } from "./inputs.ts";
+
+export const API = "/apis/dagspec.dev/v1alpha1";
+export const SPECS = `${API}/namespaces/default/dagspecs`;
+/** The same as the operator's. */
+const CONCURRENCY = 16;
+
+export async function inParallel<T>(
+  items: T[],
+  work: (item: T) => Promise<unknown>,
+): Promise<void> {
+  const rest = items.values();
+  const worker = async (): Promise<void> => {
+    for (const item of rest) await work(item);
+  };
+  await Promise.all(Array.from({ length: CONCURRENCY }, worker));
+}
+
+export function resource(kind: string, name: string, spec: object): object {
+  return { apiVersion: "dagspec.dev/v1alpha1", kind, metadata: { name }, spec };
+}
+
+/** A new API server that holds the resources, so that neither side inherits the other's history. */
+export async function filledCluster(
+  folder: string,
+  count: number,
+  seed: number,
+): Promise<ControlPlane> {
+  const plane = await ControlPlane.start(mkdtempSync(join(folder, "cluster-")));
+  const random = randomFrom(seed);
+  const all = Array.from({ length: count }, (_, at) =>
+    resource("DagSpec", `d${at}`, { dag: makeDocument(`d${at}`, 20, random) }),
+  );
+  await inParallel(all, (one) => plane.call("POST", SPECS, one));
+  return plane;
+}
+
+export function targetFor(name: string, more: object): object {
+  const spec = { namespaces: { names: ["*"] }, default: true, airflow: { version: "3.4" } };
+  return resource("DagTarget", name, { ...spec, ...more });
+}
+
+export async function newRepository(path: string): Promise<string> {
+  await run("git", ["init", "--quiet", "--bare", "--initial-branch=main", path]);
+  return path;
+}
