@@ -55,7 +55,7 @@ export function condaBin(name: keyof typeof CONDA_PACKAGES): string {
 }
 
 /** The folder of an npm package that only some tests need, and that is too large for every install. */
-export function npmPackage(name: string, version: string): string {
+function npmPackage(name: string, version: string): string {
   const bin = cached(name.replace(/\W+/g, "-"), version, (folder) => {
     const quiet = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
     show("npm", ["install", "--prefix", folder, ...quiet, `${name}@${version}`]);

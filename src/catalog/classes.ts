@@ -3,9 +3,9 @@ import type { Classes, ClassKind, Signature } from "../spec/short/context.ts";
 import { providerOf } from "./bundled.ts";
 import type { Catalog } from "./catalog.ts";
 import { type ClassEntry, className } from "./class-entry.ts";
+import { EMPTY_OPERATOR } from "./moves.ts";
 import { isPodOperator } from "./pods.ts";
 
-const EMPTY_OPERATOR = "airflow.providers.standard.operators.empty.EmptyOperator";
 const known = new WeakMap<Catalog, Classes>();
 
 /** Airflow's own EmptyOperator is the one that people mean, and not OpenLineage's. */

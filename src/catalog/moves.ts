@@ -1,6 +1,7 @@
 import { type AirflowVersion, atLeast } from "../spec/versions.ts";
 
-const STANDARD = "airflow.providers.standard";
+export const STANDARD = "airflow.providers.standard";
+export const EMPTY_OPERATOR = `${STANDARD}.operators.empty.EmptyOperator`;
 
 /** Where Airflow 2's own classes went in Airflow 3. The first prefix that matches decides. */
 const MOVES = [

@@ -1,4 +1,3 @@
-import { writeFile } from "node:fs/promises";
 import { stringify } from "yaml";
 import { buildCatalog } from "../airflow/build-catalog.ts";
 import { Catalog } from "../catalog/catalog.ts";
@@ -6,9 +5,10 @@ import { type Described, lookUp, searchCatalog } from "../catalog/listing.ts";
 import { formatCatalog } from "../catalog/format.ts";
 import { parseCatalog } from "../catalog/schema.ts";
 import { printable, quote, summarize, truncate } from "../spec/diagnostics.ts";
-import { parseWith } from "../spec/issues.ts";
 import { airflowVersion, NEWEST_AIRFLOW } from "../spec/versions.ts";
 import { loadCatalogs } from "./catalog-files.ts";
+import { checked } from "./options.ts";
+import { columns, write } from "./output.ts";
 
 export interface CatalogBuildOptions {
   python: string;
@@ -28,21 +28,19 @@ export async function catalogBuildCommand(options: CatalogBuildOptions): Promise
   for (const [name, reason] of Object.entries(skipped)) {
     console.error(printable(`Left out ${name}: ${truncate(reason, 200)}`));
   }
-  if (options.output === undefined) process.stdout.write(formatCatalog(value));
-  else await writeFile(options.output, formatCatalog(value));
+  write(options.output, formatCatalog(value));
   return 0;
 }
 
 export async function openCatalog(options: CatalogOptions): Promise<Catalog> {
-  const { value, diagnostics } = parseWith(airflowVersion, options.airflow ?? NEWEST_AIRFLOW);
-  if (!value) throw new Error(`--airflow: ${diagnostics.map(summarize).join(" ")}`);
-  return new Catalog(value, await loadCatalogs(options.catalog ?? []));
+  const version = checked("--airflow", airflowVersion, options.airflow ?? NEWEST_AIRFLOW);
+  return new Catalog(version, await loadCatalogs(options.catalog ?? []));
 }
 
 function table(rows: string[][]): string {
-  const widths = rows[0]?.map((_, at) => Math.max(...rows.map((row) => row[at]?.length ?? 0)));
-  const padded = rows.map((row) => row.map((cell, at) => cell.padEnd(widths?.[at] ?? 0)));
-  return padded.map((row) => `${printable(row.join("  ").trimEnd())}\n`).join("");
+  return columns(rows)
+    .map((line) => `${printable(line)}\n`)
+    .join("");
 }
 
 function asText(entry: Described): string {

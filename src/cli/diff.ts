@@ -11,8 +11,8 @@ import { SPEC_SUFFIX } from "../spec/document.ts";
 import { type DagVersion, type Given, givenDags, heldDags } from "./diff-sides.ts";
 import { loadInputs } from "./inputs.ts";
 import { type CompileOptions, inputOptions } from "./options.ts";
-import { asText } from "./report.ts";
-import { loadTarget } from "./target-file.ts";
+import { printFindings } from "./report.ts";
+import { loadOptionalTarget } from "./target-file.ts";
 import { paint } from "./terminal.ts";
 
 export interface DiffOptions extends CompileOptions {
@@ -41,11 +41,11 @@ interface Comparison {
 }
 
 async function compare(paths: string[], options: DiffOptions): Promise<Comparison> {
-  const target = options.target === undefined ? undefined : await loadTarget(options.target);
+  const target = await loadOptionalTarget(options);
   const settings = await inputOptions(options, target);
   if (target && !options.offline) {
     const inputs = await loadInputs(paths, settings);
-    process.stderr.write(asText(inputs.flatMap(({ findings }) => findings)));
+    printFindings(inputs);
     const given = givenDags(inputs, target);
     return { given, old: await heldDags(target, given), isWhole: options.all ?? false };
   }
@@ -53,7 +53,7 @@ async function compare(paths: string[], options: DiffOptions): Promise<Compariso
     throw new Error("Give OLD and NEW, or compare with a target by --target.");
   const before = await loadInputs(paths.slice(0, 1), { ...settings, mayBeEmpty: true });
   const after = await loadInputs(paths.slice(1), { ...settings, mayBeEmpty: before.length > 0 });
-  process.stderr.write(asText(after.flatMap(({ findings }) => findings)));
+  printFindings(after);
   const given = givenDags(after);
   // A change that mends a spec must pass.
   for (const { file } of before.filter(({ dags }) => !dags))

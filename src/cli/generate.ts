@@ -1,21 +1,16 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { LOSS } from "../codegen/exporter.ts";
 import type { CompiledDag } from "../compile/output.ts";
 import { beside, render } from "../reconcile/files.ts";
 import { withNotice } from "../reconcile/header.ts";
 import { type Input } from "../compile/inputs.ts";
 import { loadInputs } from "./inputs.ts";
-import { asText } from "./report.ts";
+import { write } from "./output.ts";
+import { printFindings } from "./report.ts";
 import { type CompileOptions, inputOptions } from "./options.ts";
-import { loadTarget, type TargetFile } from "./target-file.ts";
+import { loadOptionalTarget, type TargetFile } from "./target-file.ts";
 
 export type GenerateOptions = CompileOptions & { output?: string };
-
-export function write(path: string, text: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text);
-}
 
 /** A DAG file and what it needs to load. Only a target gives a header its publisher. */
 function filesOf(
@@ -37,9 +32,9 @@ function filesOf(
 }
 
 export async function generateCommand(paths: string[], options: GenerateOptions): Promise<number> {
-  const target = options.target === undefined ? undefined : await loadTarget(options.target);
+  const target = await loadOptionalTarget(options);
   const inputs = await loadInputs(paths, await inputOptions(options, target));
-  process.stderr.write(asText(inputs.flatMap(({ findings }) => findings)));
+  printFindings(inputs);
   const files = inputs.flatMap(({ dags = [], owner = "" }) =>
     dags.map((dag) => ({ dagId: dag.dagId, ...filesOf(dag, owner, target, !!options.exportAs) })),
   );

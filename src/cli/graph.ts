@@ -5,11 +5,11 @@ import { drawMermaid, fitsMermaid } from "../explain/mermaid.ts";
 import { type Picture, pictureOf } from "../explain/picture.ts";
 import { didYouMean, quote } from "../spec/diagnostics.ts";
 import type { Document } from "../spec/document.ts";
-import { write } from "./generate.ts";
 import { loadInputs } from "./inputs.ts";
 import { type CompileOptions, inputOptions } from "./options.ts";
-import { asText } from "./report.ts";
-import { loadTarget } from "./target-file.ts";
+import { write } from "./output.ts";
+import { printFindings } from "./report.ts";
+import { loadOptionalTarget } from "./target-file.ts";
 
 type Format = "svg" | "mermaid" | "dot";
 
@@ -58,14 +58,13 @@ async function draw(picture: Picture, format: Format): Promise<string> {
 
 export async function graphCommand(paths: string[], options: GraphOptions): Promise<number> {
   const format = formatOf(options);
-  const target = options.target === undefined ? undefined : await loadTarget(options.target);
+  const target = await loadOptionalTarget(options);
   const inputs = await loadInputs(paths, await inputOptions(options, target));
-  process.stderr.write(asText(inputs.flatMap(({ findings }) => findings)));
+  printFindings(inputs);
   const documents = inputs.flatMap(({ dags = [] }) => dags.map(({ effective }) => effective));
   if (documents.length === 0) return 1;
   const isMap = options.dag === undefined && Math.max(inputs.length, documents.length) > 1;
   const text = await draw(isMap ? mapOf(documents) : tasksOf(documents, options.dag), format);
-  if (options.output === undefined) process.stdout.write(text);
-  else write(options.output, text);
+  write(options.output, text);
   return inputs.every(({ dags }) => dags) ? 0 : 1;
 }

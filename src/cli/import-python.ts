@@ -9,6 +9,7 @@ import { printable, summarize } from "../spec/diagnostics.ts";
 import { alteredInManifest } from "../spec/write-manifest.ts";
 import { listFiles } from "./files.ts";
 import { type ImportOptions, importSettings, writeManifests } from "./import.ts";
+import { columns } from "./output.ts";
 import { convertAndProve, type LiveDag, type Outcome } from "./python-proof.ts";
 import { progress } from "./terminal.ts";
 
@@ -94,17 +95,18 @@ function sortOut(files: LiveFile[], named: Set<string>): { dags: LiveDag[]; rows
 
 function table(rows: Row[]): string {
   const sorted = RESULTS.flatMap((result) => rows.filter((row) => row.result === result));
-  const width = rows.reduce((most, { dag }) => Math.max(most, printable(dag).length), 3);
-  const line = (result: string, dag: string, file: string): string =>
-    `${result.padEnd(9)}  ${printable(dag).padEnd(width)}  ${printable(file)}`;
-  const lines = sorted.flatMap(({ result, dag, file, remarks }) => [
-    line(result, dag, file),
+  const [head, ...heads] = columns([
+    ["RESULT", "DAG", "FILE"],
+    ...sorted.map(({ result, dag, file }) => [result, dag, file].map(printable)),
+  ]);
+  const lines = sorted.flatMap(({ remarks }, at) => [
+    heads[at],
     ...remarks.map((remark) => `${" ".repeat(13)}${printable(withoutEnvironment(remark))}`),
   ]);
   const totals = RESULTS.map(
     (one) => `${rows.filter(({ result }) => result === one).length} ${one}`,
   );
-  return [line("RESULT", "DAG", "FILE"), ...lines, "", totals.join(", ")].join("\n");
+  return [head, ...lines, "", totals.join(", ")].join("\n");
 }
 
 export async function importPythonCommand(

@@ -6,6 +6,7 @@ import { compileImported } from "../compile/compile.ts";
 import { importFile } from "../compile/from.ts";
 import { filesIn, readDocument } from "../compile/read.ts";
 import type { CompileSettings } from "../compile/settings.ts";
+import { count } from "../explain/words.ts";
 import type { SourceFormat } from "../spec/dag-spec.ts";
 import { type Diagnostic, error, isError, quote, warning } from "../spec/diagnostics.ts";
 import type { Document } from "../spec/document.ts";
@@ -14,11 +15,11 @@ import { insidePath } from "../spec/short/fill.ts";
 import { airflowVersion } from "../spec/versions.ts";
 import { alteredInManifest, manifestYaml, resourceNameFor } from "../spec/write-manifest.ts";
 import { filesUnder, listFiles } from "./files.ts";
-import { write } from "./generate.ts";
 import type { Finding } from "../compile/inputs.ts";
 import { checked, type CompileOptions, inputOptions } from "./options.ts";
-import { asText, count } from "./report.ts";
-import { loadTarget } from "./target-file.ts";
+import { write } from "./output.ts";
+import { asText } from "./report.ts";
+import { loadOptionalTarget } from "./target-file.ts";
 import { type Candidate, verifyDagFactory } from "./verify-dag-factory.ts";
 
 export type ImportOptions = Omit<CompileOptions, "namespace"> & {
@@ -61,7 +62,7 @@ async function sourcesIn(path: string): Promise<SourceFile[]> {
 
 /** What imports compile for. A target's defaults and overlay are left for it to apply. */
 export async function importSettings(options: ImportOptions): Promise<CompileSettings> {
-  const target = options.target === undefined ? undefined : await loadTarget(options.target);
+  const target = await loadOptionalTarget(options);
   const { settingsFor, namespace } = await inputOptions(
     { namespace: "default", ...options },
     target,

@@ -3,8 +3,8 @@ import { API_VERSION, namespaceName } from "../spec/dag-spec.ts";
 import { printable } from "../spec/diagnostics.ts";
 import { document } from "../spec/document.ts";
 import { resourceNameFor, toYaml } from "../spec/write-manifest.ts";
-import { write } from "./generate.ts";
 import { checked } from "./options.ts";
+import { write } from "./output.ts";
 
 export interface InitOptions {
   namespace?: string;

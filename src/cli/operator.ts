@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { type OperatorOptions, runOperator } from "../controller/operator.ts";
-import { sha256 } from "../reconcile/header.ts";
+import { sha256 } from "../spec/sha256.ts";
 import { parseAddress } from "./address.ts";
 import { untilInterrupted } from "./signals.ts";
 

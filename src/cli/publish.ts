@@ -1,4 +1,5 @@
 import { tmpdir } from "node:os";
+import { count } from "../explain/words.ts";
 import { describeStep } from "../reconcile/changes.ts";
 import { type Claim, HOLD, originOf, pruneClaim, PRUNER } from "../reconcile/claim.ts";
 import { digestOf, namespaceOf, render } from "../reconcile/files.ts";
@@ -13,7 +14,7 @@ import { sweepScratch } from "../targets/scratch.ts";
 import type { Target } from "../targets/target.ts";
 import { type Input } from "../compile/inputs.ts";
 import { loadInputs } from "./inputs.ts";
-import { asText, count } from "./report.ts";
+import { printFindings } from "./report.ts";
 import { untilInterrupted } from "./signals.ts";
 import { type CompileOptions, inputOptions } from "./options.ts";
 import { loadTarget } from "./target-file.ts";
@@ -120,7 +121,7 @@ export async function publishCommand(paths: string[], options: PublishOptions): 
   if (file.settings.suspend) throw new Error("The target is suspended.");
   const settings = { ...file.settings, publisherId: cliPublisher(file.settings.publisherId) };
   const inputs = await loadInputs(paths, await inputOptions(options, file));
-  process.stderr.write(asText(inputs.flatMap(({ findings }) => findings)));
+  printFindings(inputs);
   const intents = intentsOf(inputs, settings);
   const claims = new Map([...intents].map(([owner, { claim }]) => [owner, claim]));
   // An unreadable file may be the owner of a seeming orphan.

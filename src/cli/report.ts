@@ -6,8 +6,6 @@ import { verdictOf } from "../compile/result.ts";
 import { formatPath, messageWithFix, printable, summarize } from "../spec/diagnostics.ts";
 import { paint, type Paint } from "./terminal.ts";
 
-export { count } from "../explain/words.ts";
-
 const WIDTH = 100;
 const WIDE =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\uFF01-\uFF60]/gu;
@@ -35,6 +33,11 @@ export function asText(findings: Finding[], stream: NodeJS.WriteStream = process
     return `${place} ${label} ${field}${messageWithFix(found)} [${code}]\n${excerpt(found, colour)}`;
   });
   return lines.join("");
+}
+
+/** Prints on standard error what was found in these specs. */
+export function printFindings(inputs: { findings: Finding[] }[]): void {
+  process.stderr.write(asText(inputs.flatMap(({ findings }) => findings)));
 }
 
 function asJson(value: object): string {

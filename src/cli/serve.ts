@@ -5,12 +5,12 @@ import { Service } from "../server/service.ts";
 import { parseAddress } from "./address.ts";
 import { type CompileOptions, inputOptions } from "./options.ts";
 import { untilInterrupted } from "./signals.ts";
-import { loadTarget } from "./target-file.ts";
+import { loadOptionalTarget } from "./target-file.ts";
 
 export type ServeOptions = CompileOptions & { httpAddr: string };
 
 async function serviceFor(options: CompileOptions): Promise<Service> {
-  const target = options.target === undefined ? undefined : await loadTarget(options.target);
+  const target = await loadOptionalTarget(options);
   return new Service(await inputOptions(options, target));
 }
 

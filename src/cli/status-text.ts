@@ -2,7 +2,8 @@ import { count } from "../explain/words.ts";
 import { isReady, REASONS } from "../reconcile/reasons.ts";
 import { own } from "../spec/data.ts";
 import { printable, truncate } from "../spec/diagnostics.ts";
-import { append } from "../spec/graph.ts";
+import { groupBy } from "../spec/group-by.ts";
+import { columns } from "./output.ts";
 import type { Row, TargetRow } from "./status-rows.ts";
 import type { Paint } from "./terminal.ts";
 
@@ -18,12 +19,6 @@ const MAX_NAMES = 3;
 const MAX_DAGS = 60;
 const NONE = "-";
 const ORDER = Object.keys(REASONS);
-
-function groupBy<T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) append(groups, keyOf(item), item);
-  return [...groups.values()] as [T, ...T[]][];
-}
 
 /** The first of some items, and a line that counts the rest. */
 function first<T>(items: T[], most: number, { long }: Look): [T[], number] {
@@ -43,19 +38,8 @@ function table(
 ): string[] {
   const [shown, rest] = first(rows, MAX_ROWS, look);
   const texts = shown.map(([cells, last]) => [...cells.map((one) => printable(String(one))), last]);
-  const widths = head.map((title, at) =>
-    texts.reduce((most, cells) => Math.max(most, cells[at]?.length ?? 0), title.length),
-  );
-  const line = (cells: string[]): string =>
-    cells
-      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
-      .join("   ")
-      .trimEnd();
-  return [
-    look.colour("bold", line(head)),
-    ...texts.map(line),
-    ...(rest ? [`and ${rest} more`] : []),
-  ];
+  const [title = "", ...lines] = columns([head, ...texts], "   ");
+  return [look.colour("bold", title), ...lines, ...(rest ? [`and ${rest} more`] : [])];
 }
 
 function eachSpec(rows: Row[], look: Look): string[] {

@@ -25,6 +25,15 @@ const secretManifest = z.object({
   stringData: strings,
 });
 
+/** The target that `--target` names, where that flag may be left out. */
+export async function loadOptionalTarget({
+  target,
+}: {
+  target?: string;
+}): Promise<TargetFile | undefined> {
+  return target === undefined ? undefined : loadTarget(target);
+}
+
 /** Reads a file that holds one DagTarget, and any Secrets that it names. */
 export async function loadTarget(file: string): Promise<TargetFile> {
   const shown = printable(file);

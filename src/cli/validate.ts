@@ -1,10 +1,11 @@
+import { count } from "../explain/words.ts";
 import { withNotice } from "../reconcile/header.ts";
 import { error, isError, printable } from "../spec/diagnostics.ts";
 import { clashes, type Finding, type Input } from "../compile/inputs.ts";
 import { loadInputs } from "./inputs.ts";
-import { count, REPORTS } from "./report.ts";
+import { REPORTS } from "./report.ts";
 import { type CompileOptions, inputOptions } from "./options.ts";
-import { loadTarget } from "./target-file.ts";
+import { loadOptionalTarget } from "./target-file.ts";
 
 export type ValidateOptions = CompileOptions & {
   format: keyof typeof REPORTS;
@@ -32,7 +33,7 @@ async function importFindings(python: string, inputs: Input[]): Promise<Finding[
 }
 
 export async function validateCommand(paths: string[], options: ValidateOptions): Promise<number> {
-  const target = options.target === undefined ? undefined : await loadTarget(options.target);
+  const target = await loadOptionalTarget(options);
   const inputs = await loadInputs(paths, await inputOptions(options, target));
   const imported =
     options.importCheck === undefined ? [] : await importFindings(options.importCheck, inputs);

@@ -1,6 +1,5 @@
 import { printable } from "../spec/diagnostics.ts";
-import type { Document } from "../spec/document.ts";
-import { type Arrow, type Box, type Picture, pictureOf, remarksOf } from "./picture.ts";
+import { type Arrow, type Box, type Picture, remarksOf } from "./picture.ts";
 
 /** By name, since a forge would take the numeric form, `#35;`, for a reference to an issue. */
 const ENTITIES = new Map(
@@ -59,9 +58,4 @@ export function drawMermaid({ boxes, arrows }: Picture): string {
 /** Past Mermaid's own limits, a forge shows an error in place of the graph. */
 export function fitsMermaid({ arrows }: Picture, text: string): boolean {
   return arrows.length <= 500 && text.length <= 50_000;
-}
-
-/** With `before`, the tasks that are new or different since then are marked. */
-export function toMermaid(document: Document, before?: Document): string {
-  return drawMermaid(pictureOf(document, before));
 }

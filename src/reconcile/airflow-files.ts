@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { AirflowFile, ImportFailure } from "../airflow/api.ts";
 import { printable, truncate } from "../spec/diagnostics.ts";
-import { sha256 } from "./header.ts";
+import { sha256 } from "../spec/sha256.ts";
 
 const MAX_CAUSE = 200;
 const MAX_TAIL = 600;

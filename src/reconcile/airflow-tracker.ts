@@ -1,11 +1,12 @@
 import type { AirflowApi, AirflowDag, ImportFailure } from "../airflow/api.ts";
 import type { ApiSettings } from "../spec/airflow-api.ts";
+import { sha256 } from "../spec/sha256.ts";
 import type { AirflowVerdict } from "../spec/status.ts";
 import { unpad } from "../targets/store/padding.ts";
 import { type AirflowFiles, describeFailure, idOf, nameOf } from "./airflow-files.ts";
 import { mostTelling, type Question } from "./airflow-status.ts";
 import { dagIdOf } from "./files.ts";
-import { readHeader, sha256 } from "./header.ts";
+import { readHeader } from "./header.ts";
 
 /** In place of an error's id: Airflow never showed what it made of the earlier content. */
 const ANY_ERROR = "any";

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { count } from "../explain/words.ts";
 import { truncate } from "../spec/diagnostics.ts";
 import { SPEC_SUFFIX } from "../spec/document.ts";
 import { formatNote } from "../targets/git/notes.ts";
@@ -60,7 +61,7 @@ export function describeStep({ verb, dagIds, owner }: Step): string {
   return truncate(`${verb} ${what}${owner === PRUNER ? "" : ` (${owner})`}`, MAX_LINE);
 }
 
-export function subjectFor(steps: Step[]): string {
+function subjectFor(steps: Step[]): string {
   const [only] = steps;
   if (!only) return "withdraw changes that are no longer wanted";
   if (only && steps.length === 1 && describeStep(only).length <= MAX_SUBJECT)
@@ -69,7 +70,7 @@ export function subjectFor(steps: Step[]): string {
   for (const { verb, dagIds } of steps) {
     counts.set(verb, (counts.get(verb) ?? 0) + (verb === "rename" ? 1 : dagIds.length));
   }
-  const parts = [...counts].map(([verb, count]) => `${verb} ${count} DAG${count === 1 ? "" : "s"}`);
+  const parts = [...counts].map(([verb, dags]) => `${verb} ${count(dags, "DAG")}`);
   return truncate(parts.join(", "), MAX_SUBJECT);
 }
 

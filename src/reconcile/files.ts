@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import type { CompiledDag } from "../compile/output.ts";
 import type { TargetSettings } from "../spec/dag-target.ts";
 import { DAG_SUFFIXES, DATA_SUFFIX, RUNTIME_PREFIX, SPEC_SUFFIX } from "../spec/document.ts";
-import { type Header, sha256, withHeader } from "./header.ts";
+import { sha256 } from "../spec/sha256.ts";
+import { type Header, withHeader } from "./header.ts";
 
 const OUR_KIND_OF_PATH = /^([a-z0-9-]+\/)?([\w.-]+)(\.py|\.yaml|\.autoair\.json|\.dagspec\.json)$/;
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../spec/sha256.ts";
 
 /** What a DAG file says about itself. */
 export interface Header {
@@ -29,10 +29,6 @@ const PRESERVES = /^# dagspec: preserves code=([0-9a-f]+) model=([0-9a-f]+)/m;
 const FINGERPRINT = /^# dagspec: fingerprint=sha256:([0-9a-f]{64})\n/;
 /** Room for a licence that someone put above the header. */
 const HEADER_BYTES = 4096;
-
-export function sha256(content: string | Buffer): string {
-  return createHash("sha256").update(content).digest("hex");
-}
 
 /** The first line fingerprints all that follows, the rest of the header included. */
 export function withHeader(

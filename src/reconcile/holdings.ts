@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { SPEC_SUFFIX } from "../spec/document.ts";
+import { sha256 } from "../spec/sha256.ts";
 import type { Change, Listing, Target, Versions } from "../targets/target.ts";
 import {
   beside,
@@ -11,7 +12,7 @@ import {
   isDagPath,
   isShared,
 } from "./files.ts";
-import { type ReadHeader, readHeader, sha256 } from "./header.ts";
+import { type ReadHeader, readHeader } from "./header.ts";
 import { MultiMap } from "./multimap.ts";
 
 export interface HeldDag extends DagFiles {

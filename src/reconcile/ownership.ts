@@ -45,7 +45,7 @@ export function editedPath(file: OwnedDag, wanted: DagFiles[] = []): string | un
   return file.companions.find(({ hash }) => !expected.includes(hash))?.path;
 }
 
-export function conflict(dagId: string, owner: string, where = ""): Blocked {
+function conflict(dagId: string, owner: string, where = ""): Blocked {
   const message = `dag_id ${dagId} belongs to ${owner}${where}. Rename one DAG, or delete one resource.`;
   return { reason: "DagIdConflict", message };
 }

@@ -39,6 +39,11 @@ export function isMap(value: unknown): value is DataMap {
   );
 }
 
+/** An exact number as the nearest JavaScript number. Any other value stays as it is. */
+export function approximate<T>(value: T | ExactNumber): T | number {
+  return value instanceof ExactNumber ? Number(value.text) : value;
+}
+
 /** A key's value, and never one that every object inherits. */
 export function own<T>(map: Record<string, T> | undefined, key: string): T | undefined {
   return map && Object.hasOwn(map, key) ? map[key] : undefined;

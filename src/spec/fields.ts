@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ExactNumber } from "./data.ts";
+import { approximate } from "./data.ts";
 import { parseIsoDate } from "./dates.ts";
 
 export const PYTHON_KEYWORDS: ReadonlySet<string> = new Set(
@@ -26,7 +26,7 @@ export function matching(pattern: RegExp, expected: string, maxLength = 250): z.
 
 /** A number whose spelling does not matter: `300.0` is 300. */
 export function numeric(schema: z.ZodNumber): z.ZodType<number> {
-  return z.preprocess((value) => (value instanceof ExactNumber ? +value.text : value), schema);
+  return z.preprocess(approximate, schema);
 }
 
 export function integer(minimum: number): z.ZodType<number> {

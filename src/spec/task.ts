@@ -153,6 +153,5 @@ export const taskFields = {
   template_ref: optional(templateRef, "The operator template that the task was made from."),
 };
 
-export type Callback = z.infer<typeof callback>;
 export type DefaultArgs = z.infer<typeof defaultArgs>;
 export type Callbacks = z.infer<typeof callbacks>;

@@ -1,5 +1,5 @@
 import type { ClassEntry } from "../catalog/catalog.ts";
-import { type Data, type DataMap, ExactNumber } from "../spec/data.ts";
+import { approximate, type Data, type DataMap } from "../spec/data.ts";
 import { type Diagnostic, error, quote } from "../spec/diagnostics.ts";
 import { asTagged } from "../spec/values.ts";
 
@@ -28,7 +28,7 @@ function someOf(...names: string[]): Rule {
 
 function notNegative(name: string): Rule {
   return ({ [name]: given }) => {
-    const value = given instanceof ExactNumber ? +given.text : given;
+    const value = approximate(given);
     const isWrong = typeof value === "string" || (typeof value === "number" && value < 0);
     return isWrong ? error("param", [name], "Expected a number of at least 0.") : undefined;
   };

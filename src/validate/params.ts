@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { runInNewContext } from "node:vm";
-import { type Data, ExactNumber, isMap, Tag } from "../spec/data.ts";
+import { approximate, type Data, isMap, Tag } from "../spec/data.ts";
 import { type Diagnostic, error, warning } from "../spec/diagnostics.ts";
 import type { Document, Param } from "../spec/document.ts";
 
 /** A value as JSON Schema sees it. */
 function plain(value: Data | undefined): unknown {
   if (value === undefined || value instanceof Tag) return null;
-  return value instanceof ExactNumber ? +value.text : value;
+  return approximate(value);
 }
 
 function typesOf(value: unknown): string[] {

@@ -2,7 +2,7 @@
 import type { Catalog } from "../catalog/catalog.ts";
 import { heirOf } from "../catalog/inheritance.ts";
 import { podArgumentType } from "../catalog/pods.ts";
-import { type Data, ExactNumber, isMap, Tag, toJson, valueAt } from "../spec/data.ts";
+import { approximate, type Data, isMap, Tag, toJson, valueAt } from "../spec/data.ts";
 import { type Path, printable, quote } from "../spec/diagnostics.ts";
 import type { Document } from "../spec/document.ts";
 import type { Graph } from "../spec/graph.ts";
@@ -25,14 +25,10 @@ export interface Subject {
   tasks: TaskNode[];
 }
 
-function plain(value: unknown): unknown {
-  return value instanceof ExactNumber ? Number(value.text) : value;
-}
-
 /** Equal as JSON, whatever the order of keys or the spelling of numbers. */
 export function isSame(a: unknown, b: unknown): boolean {
   const [left, right] = [a, b].map((one) =>
-    one instanceof Tag ? (one.fields as Data) : plain(one),
+    one instanceof Tag ? (one.fields as Data) : approximate(one),
   );
   if (Array.isArray(left) && Array.isArray(right)) {
     return left.length === right.length && left.every((item, at) => isSame(item, right[at]));
@@ -82,7 +78,7 @@ function show(value: unknown): string {
 }
 
 function isWithin(value: unknown, { min = -Infinity, max = Infinity }: PolicyCondition): boolean {
-  const number = plain(value);
+  const number = approximate(value);
   return typeof number === "number" && number >= min && number <= max;
 }
 

@@ -1,4 +1,5 @@
 // The part of a policy that says what a document may run.
+import { className } from "../catalog/class-entry.ts";
 import { walk } from "../spec/data.ts";
 import { type Diagnostic, error, type Path, quote } from "../spec/diagnostics.ts";
 import type { Document } from "../spec/document.ts";
@@ -62,7 +63,7 @@ function* operators(document: Document, graph: Graph, policy: Policy): Iterable<
   for (const { code, path } of pythonSources(document, graph)) {
     for (const [used, line] of pathsIn(code)) {
       const setting = refusalOfPath(used, policy);
-      const name = quote(used.slice(used.lastIndexOf(".") + 1));
+      const name = quote(className(used));
       if (setting) yield denied(path, `${name}, which line ${line} uses`, setting);
     }
   }

@@ -1,8 +1,8 @@
 import picomatch from "picomatch/posix.js";
+import { STANDARD } from "../catalog/moves.ts";
 import type { Node, PythonNode } from "../spec/nodes.ts";
 import { importsOf, isName, statementsOf } from "../spec/python-tokens.ts";
 
-const STANDARD = "airflow.providers.standard";
 const PYTHON = `${STANDARD}.operators.python`;
 const AI = "airflow.providers.common.ai.operators";
 

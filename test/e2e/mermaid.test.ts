@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { mermaidPackages } from "../../dev/toolchain.ts";
 import { mapOf } from "../../src/explain/map.ts";
-import { drawMermaid, toMermaid } from "../../src/explain/mermaid.ts";
+import { drawMermaid } from "../../src/explain/mermaid.ts";
+import { pictureOf } from "../../src/explain/picture.ts";
 import { parsed } from "../support/parsed.ts";
 import { bash, edges, empty, group, python, xcom } from "../support/specs.ts";
 import { wholeDocument } from "../support/whole-document.ts";
@@ -18,7 +19,7 @@ beforeAll(async () => {
 
 /** What Mermaid's own parser makes of our graph. */
 async function drawn(input, before?) {
-  const text = toMermaid(parsed(input)[0], before && parsed(before)[0]);
+  const text = drawMermaid(pictureOf(parsed(input)[0], before && parsed(before)[0]));
   await mermaid.parse(text);
   const { nodes, edges } = (await mermaid.mermaidAPI.getDiagramFromText(text)).db.getData();
   return { text, nodes, edges };

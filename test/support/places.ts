@@ -106,7 +106,7 @@ export class GitPlace extends Place {
   }
 }
 
-export class StorePlace extends Place {
+class StorePlace extends Place {
   readonly field = "objectStorage";
 
   /** The objects of the prefix, or of the whole bucket, with no logic on top. */

@@ -1,6 +1,7 @@
 import { renderingOf } from "../../catalog/airflow-yaml.ts";
 import type { ClassEntry } from "../../catalog/catalog.ts";
 import { type Heir, heirOf } from "../../catalog/inheritance.ts";
+import { EMPTY_OPERATOR } from "../../catalog/moves.ts";
 import { readExecutorConfig, readPodArgument } from "../../catalog/pod-values.ts";
 import { type Data, type DataMap, isMap, orderedMap } from "../../spec/data.ts";
 import { keywordsField, keywordsOf, type PythonNode, type TaskNode } from "../../spec/nodes.ts";
@@ -8,7 +9,6 @@ import { plainSettings } from "../../spec/task.ts";
 import type { ExportInput } from "../exporter.ts";
 import type { Values } from "./values.ts";
 
-const EMPTY_OPERATOR = "airflow.providers.standard.operators.empty.EmptyOperator";
 const SETTINGS = [...Object.keys(plainSettings), "retry_exponential_backoff"];
 
 /** The template that holds what tasks take from the DAG's `default_args`. */

@@ -2,7 +2,15 @@
 import { coerced, MARKERS } from "../../catalog/airflow-yaml.ts";
 import type { ClassEntry } from "../../catalog/catalog.ts";
 import { typesOf } from "../../catalog/class-entry.ts";
-import { type Data, type DataMap, ExactNumber, isMap, orderedMap, walk } from "../../spec/data.ts";
+import {
+  approximate,
+  type Data,
+  type DataMap,
+  ExactNumber,
+  isMap,
+  orderedMap,
+  walk,
+} from "../../spec/data.ts";
 import { parseIsoDate } from "../../spec/dates.ts";
 import { type Path, quote } from "../../spec/diagnostics.ts";
 import { bareTemplate, namesFile, type Rendering, textOf } from "../../spec/jinja-text.ts";
@@ -88,7 +96,7 @@ export class Values {
   /** A duration, where the parameter takes one. */
   temporal(entry: ClassEntry, name: string, value: Data, at: Path): Data | undefined {
     const tagged = asTagged(value);
-    const number = value instanceof ExactNumber ? +value.text : value;
+    const number = approximate(value);
     if (typeof number === "number" && entry.takesTimedelta(name)) return this.duration(number, at);
     if (tagged?.$type !== "timedelta") return undefined;
     // Airflow reads only the class's own signature, and a sensor inherits these.

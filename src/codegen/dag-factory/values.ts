@@ -3,7 +3,7 @@ import type { ClassEntry } from "../../catalog/catalog.ts";
 import { readPodArgument } from "../../catalog/pod-values.ts";
 import { type AirflowSymbol, homeOf, isAirflow2 } from "../../catalog/symbols.ts";
 import type { Asset, AssetExpression } from "../../spec/assets.ts";
-import { type Data, type DataMap, ExactNumber, isMap, orderedMap, walk } from "../../spec/data.ts";
+import { approximate, type Data, type DataMap, isMap, orderedMap, walk } from "../../spec/data.ts";
 import { parseIsoDate } from "../../spec/dates.ts";
 import { type Diagnostic, error, type Path, quote, warning } from "../../spec/diagnostics.ts";
 import { asTagged, type Tagged } from "../../spec/values.ts";
@@ -22,7 +22,7 @@ export function present(fields: Fields): DataMap {
   );
 }
 
-export function construct(path: string, args: Data[], keywords: Fields = {}): DataMap {
+function construct(path: string, args: Data[], keywords: Fields = {}): DataMap {
   return { __type__: path, ...(args.length > 0 && { __args__: args }), ...present(keywords) };
 }
 
@@ -77,7 +77,7 @@ export class Writer {
 
   /** As the constructor of `entry` needs it. */
   argument(entry: ClassEntry | undefined, name: string, given: Data, at: Path): Data {
-    const number = given instanceof ExactNumber ? +given.text : given;
+    const number = approximate(given);
     if (typeof number === "number" && entry?.takesTimedelta(name)) return duration(number) ?? null;
     let needsPython = name === "params" && !!entry?.path.includes(".hitl.");
     walk(given, (inner) => void (needsPython ||= asTagged(inner)?.$type === "file"));

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { DATA_SUFFIX, RUNTIME_PREFIX } from "../../spec/document.ts";
+import { sha256 } from "../../spec/sha256.ts";
 
 /** A file that lies beside a DAG file. */
 export interface Companion {
@@ -14,7 +14,7 @@ let runtime: Companion | undefined;
 /** Named by its content, so that stubs from different releases can share a folder. */
 function readRuntime(): Companion {
   const content = readFileSync(createRequire(import.meta.url).resolve("#python/loader.py"), "utf8");
-  const hash = createHash("sha256").update(content).digest("hex").slice(0, 16);
+  const hash = sha256(content).slice(0, 16);
   return { name: `${RUNTIME_PREFIX}${hash}.py`, content };
 }
 

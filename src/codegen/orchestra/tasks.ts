@@ -46,7 +46,7 @@ export function reportSettings({ task, pathOf }: Step, losses: Losses): void {
   losses.rest(task ?? {}, handled, pathOf);
 }
 
-export function doesNothing({ type }: Step): boolean {
+function doesNothing({ type }: Step): boolean {
   return /^(Empty|Dummy|LatestOnly)Operator$/.test(type);
 }
 

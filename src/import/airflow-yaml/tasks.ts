@@ -2,6 +2,7 @@ import { coerced, type Marker, renderingOf } from "../../catalog/airflow-yaml.ts
 import { Catalog, type ClassEntry } from "../../catalog/catalog.ts";
 import { typesOf } from "../../catalog/class-entry.ts";
 import { CONTEXT_NAMES } from "../../catalog/context.ts";
+import { EMPTY_OPERATOR } from "../../catalog/moves.ts";
 import { type Data, type DataMap, isMap, orderedMap, Tag, walk } from "../../spec/data.ts";
 import { didYouMean, type Path, quote } from "../../spec/diagnostics.ts";
 import { plainSettings } from "../../spec/task.ts";
@@ -9,7 +10,6 @@ import type { Source } from "./source.ts";
 import type { Field, Fields } from "./templates.ts";
 import { argument, asDefaults, dateText, type Place, seconds, setting } from "./values.ts";
 
-const EMPTY_OPERATOR = "airflow.providers.standard.operators.empty.EmptyOperator";
 const STRUCTURE = ["id", "needs", "uses", "with", "run"];
 const REFUSED = /^(task_id|dag|task_group|default_args|inlets|outlets|on_\w+_callback)$/;
 

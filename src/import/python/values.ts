@@ -1,4 +1,5 @@
 // From the probe's recipes of Python values to a document's values.
+import { className } from "../../catalog/class-entry.ts";
 import type { Data, DataMap } from "../../spec/data.ts";
 import { isLiveMap, type Live, type LiveMap } from "../../spec/live.ts";
 import { reindent } from "../../spec/python-source.ts";
@@ -38,7 +39,7 @@ export interface Call {
 export function asCall(value: Live | undefined): Call | undefined {
   if (!isLiveMap(value) || value.$ !== "call") return undefined;
   const call = value as unknown as Omit<Call, "name">;
-  return { ...call, name: call.path.slice(call.path.lastIndexOf(".") + 1) };
+  return { ...call, name: className(call.path) };
 }
 
 /** A list, tuple or set as its items, and anything else but None as one item. */

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import type { GitSettings, ReviewSettings } from "../../spec/git-settings.ts";
+import { sha256 } from "../../spec/sha256.ts";
 import type { Forge, PullRequest, RequestText } from "../forges/forge.ts";
 import { openForge } from "../forges/open.ts";
 import { type Listing, TargetError } from "../target.ts";
@@ -32,7 +32,7 @@ export interface Draft {
 }
 
 function short(text: string, length: number): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, length);
+  return sha256(text).slice(0, length);
 }
 
 /** Text as one part of a branch's name. */

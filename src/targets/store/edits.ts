@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import { groupBy } from "../../spec/group-by.ts";
 import type { Change, Versions } from "../target.ts";
 import { type Bucket, CONCURRENCY } from "./bucket.ts";
 import { stale } from "./failures.ts";
@@ -18,15 +19,6 @@ export interface Edit {
   after?: Buffer | undefined;
   /** The version of `before`. */
   version?: string | undefined;
-}
-
-export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): T[][] {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }
 
 /** A file comes after all that it needs, and goes before it. */

@@ -1,7 +1,8 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import { printable } from "../../spec/diagnostics.ts";
 import { SPEC_SUFFIX } from "../../spec/document.ts";
+import { sha256 } from "../../spec/sha256.ts";
 import { type Change, TargetError, type Version } from "../target.ts";
 import { PRIVATE_FOLDER } from "./drivers/driver.ts";
 import { unpad } from "./padding.ts";
@@ -37,7 +38,7 @@ export function historyPath(dagId: string): string {
 }
 
 function hashOf(content: Buffer | undefined): string {
-  return content ? createHash("sha256").update(content).digest("hex") : "";
+  return content ? sha256(content) : "";
 }
 
 /** A change, with what the store holds before and after it. */

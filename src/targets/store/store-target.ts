@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pMapIterable } from "p-map";
+import { sha256 } from "../../spec/sha256.ts";
 import type { StoreSettings } from "../../spec/store-settings.ts";
 import {
   type Change,
@@ -28,7 +28,7 @@ const MAX_CLAIMS_AWAITED = 100;
 function listingOf(objects: Versions): Listing {
   const files = [...objects].filter(([path]) => !`/${path}`.includes(`/${PRIVATE_FOLDER}`));
   const lines = files.map(([path, version]) => `${path} ${version}\n`).sort();
-  const hash = createHash("sha256").update(lines.join("")).digest("hex");
+  const hash = sha256(lines.join(""));
   return { revision: files.length > 0 ? hash.slice(0, 16) : undefined, files: new Map(files) };
 }
 
