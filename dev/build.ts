@@ -57,8 +57,8 @@ const { metafile } = await build({
   metafile: true,
   logLevel: "warning",
   plugins: [shakeClientNode],
-  // Its default build loads its own modules in a way that no bundler can follow.
-  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+  // Its default build is CommonJS, which cannot be shaken and starts slower.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   external: EXTERNAL,
   // The bundled CommonJS packages call require.
   banner: {

@@ -128,7 +128,7 @@ class Inheritance {
         isInherited && scope.around.find(({ args }) => valueAt(args, head) !== undefined);
       return from ? [...from.path, ...within] : this.graph.pathOf(node, ...within);
     };
-    const task = scope.around.length > 0 ? { ...node, ...filled } : node;
+    const task = scope.around.length > 0 ? Object.assign({}, node, filled) : node;
     return { task, arguments: taken, pathOf };
   }
 }

@@ -49,10 +49,19 @@ export function own<T>(map: Record<string, T> | undefined, key: string): T | und
   return map && Object.hasOwn(map, key) ? map[key] : undefined;
 }
 
+const PLAIN_PROPERTY = { enumerable: true, writable: true, configurable: true };
+
 /** A map that lists its keys as given, where a plain object would move integer keys first. */
 export function orderedMap(entries: [string, Data][]): DataMap {
-  const map = Object.fromEntries(entries);
-  if (!entries.some(([key]) => /^\d+$/.test(key))) return map;
+  const map: DataMap = {};
+  let hasInteger = false;
+  for (const [key, value] of entries) {
+    // Assigning this one would set the prototype.
+    if (key === "__proto__") Object.defineProperty(map, key, { value, ...PLAIN_PROPERTY });
+    else map[key] = value;
+    hasInteger ||= key <= "9~" && /^\d+$/.test(key);
+  }
+  if (!hasInteger) return map;
   const keys = [...new Set(entries.map(([key]) => key))];
   return new Proxy(map, { ownKeys: () => keys.filter((key) => Object.hasOwn(map, key)) });
 }
@@ -78,16 +87,15 @@ export function valueAt(root: unknown, path: Path): unknown {
  */
 export function walk(root: unknown, visit: (value: unknown, path: Path) => boolean | void): void {
   const path: (string | number)[] = [];
-  const enter = (step: string | number, value: unknown): void => {
-    path.push(step);
-    descend(value);
-    path.pop();
-  };
   const descend = (value: unknown): void => {
-    if (visit(value, path) === false) return;
-    const parts = inside(value);
-    if (Array.isArray(parts)) parts.forEach((item, index) => enter(index, item));
-    else if (parts) for (const key of Object.keys(parts)) enter(key, (parts as DataMap)[key]);
+    if (visit(value, path) === false || typeof value !== "object") return;
+    const parts = inside(value) as Record<string | number, unknown> | undefined;
+    if (!parts) return;
+    for (const step of Array.isArray(parts) ? parts.keys() : Object.keys(parts)) {
+      path.push(step);
+      descend(parts[step]);
+      path.pop();
+    }
   };
   descend(root);
 }

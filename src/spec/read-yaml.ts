@@ -1,8 +1,8 @@
 import * as yaml from "yaml";
-import { type Data, ExactNumber, isMap, MAX_DEPTH, orderedMap, toJson } from "./data.ts";
+import { type Data, isMap, MAX_DEPTH, toJson } from "./data.ts";
 import { type Diagnostic, error, type Path, printable, quote, warning } from "./diagnostics.ts";
-import { readJson } from "./read-json.ts";
-import { exactScalar, kubectlScalar, pythonScalar } from "./scalars.ts";
+import { isManifest as hasManifestKeys, readClean } from "./read-clean.ts";
+import { type Dialect, isSurprising, mapIn, plainKey, plainScalar } from "./scalars.ts";
 
 export interface Position {
   line: number;
@@ -67,7 +67,7 @@ class Converter {
 
   constructor(
     readonly anchors: Anchors,
-    readonly asKubectl: boolean,
+    readonly dialect: Dialect,
     readonly options: ReadOptions,
   ) {}
 
@@ -112,23 +112,14 @@ class Converter {
   #scalar(node: yaml.Scalar, path: Path): Data {
     const text = String(node.source);
     if (node.tag ? node.tag.endsWith(":str") : node.type !== "PLAIN") return text;
-    if (this.options.dialect) return pythonScalar(text);
-    const exact = exactScalar(text);
-    if (!this.asKubectl) {
-      if (/^[1-9]\d*\.\d0$/.test(text)) this.#altered(node, path, toJson(exact));
-      return exact;
-    }
-    const stored = kubectlScalar(text);
-    const spelling = typeof stored === "number" && String(stored) !== text;
-    if (spelling || (stored !== exact && !(exact instanceof ExactNumber))) {
-      this.#altered(node, path, toJson(stored));
-    }
-    return stored;
+    const value = plainScalar(text, this.dialect);
+    if (isSurprising(text, value, this.dialect)) this.#altered(node, path, toJson(value));
+    return value;
   }
 
   #altered(node: yaml.Scalar, path: Path, stored: string): void {
     if (path.at(-2) === "position") return;
-    const [code, verb] = this.asKubectl
+    const [code, verb] = this.dialect === "kubectl"
       ? (["kubectl_alters", "kubectl stores"] as const)
       : (["yaml", "YAML reads"] as const);
     const message = `${verb} ${printable(String(node.source))} as ${stored}.`;
@@ -142,9 +133,8 @@ class Converter {
       throw new Refusal(node, error("yaml", path, "A key must be plain text.", fix));
     }
     const text = String(node.source);
-    const stored = this.asKubectl && node.type === "PLAIN" ? kubectlScalar(text) : text;
-    const key = typeof stored === "string" ? stored : toJson(stored);
-    if (key !== text) this.#altered(node, [...path, key], `the key ${quote(key)}`);
+    const key = node.type === "PLAIN" ? plainKey(text, this.dialect) : text;
+if (key !== text) this.#altered(node, [...path, key], `the key ${quote(key)}`);
     return key;
   }
 
@@ -156,7 +146,7 @@ class Converter {
       if (key === "<<" && (pair.key as yaml.Scalar).type === "PLAIN") {
         // kubectl lets a merge replace the keys above it; YAML itself does not.
         const merged = [...this.#merged(pair.value, path, depth)];
-        const winning = merged.filter(([name]) => this.asKubectl || !entries.has(name));
+        const winning = merged.filter(([name]) => this.dialect === "kubectl" || !entries.has(name));
         for (const [name, value] of winning) entries.set(name, value);
         continue;
       }
@@ -167,7 +157,7 @@ class Converter {
       written.add(key);
       entries.set(key, this.value(pair.value, [...path, key], depth + 1));
     }
-    return this.asKubectl ? Object.fromEntries([...entries].sort(byKey)) : orderedMap([...entries]);
+    return mapIn(this.dialect, [...entries]);
   }
 
   #merged(node: unknown, path: Path, depth: number): Map<string, Data> {
@@ -178,11 +168,6 @@ class Converter {
     }
     return merged;
   }
-}
-
-/** Kubernetes sorts keys by their bytes. */
-export function byKey([a]: [string, Data], [b]: [string, Data]): number {
-  return Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
 
 /** The key or item that a path ends at, and its value. */
@@ -255,7 +240,7 @@ function convert(
     );
   }
   try {
-    const converter = new Converter(anchors, isManifest && !options.dialect, options);
+    const converter = new Converter(anchors, options.dialect ?? (isManifest ? "kubectl" : "YAML"), options);
     const value = converter.value(root, []);
     const diagnostics = converter.findings.map(({ node, diagnostic }) => ({
       ...diagnostic,
@@ -268,7 +253,8 @@ function convert(
   }
 }
 
-function readStream(typed: string, reading: ReadOptions = {}): YamlDocument[] {
+/** The thorough reader, which knows every place and explains every fault. */
+export function readStream(typed: string, reading: ReadOptions = {}): YamlDocument[] {
   const lineCounter = new yaml.LineCounter();
   const options = { lineCounter, schema: "failsafe", uniqueKeys: false, prettyErrors: false };
   // YAML ends a line at a lone CR too, which the library overlooks.
@@ -281,12 +267,15 @@ function readStream(typed: string, reading: ReadOptions = {}): YamlDocument[] {
 
 /** Reads each document of a YAML stream or a JSON file. Empty documents are passed over. */
 export function readYaml(text: string, options: ReadOptions = {}): YamlDocument[] {
-  if (options.dialect ?? options.tag) return readStream(text, options);
-  const value = /^\s*\{/.test(text) ? readJson(text) : undefined;
-  if (!isMap(value) || "apiVersion" in value) return readStream(text);
+  const values = readClean(text, options.dialect);
+  if (!values) return readStream(text, options);
   // Places are needed only for findings, so only then is the text read again.
-  let located: YamlDocument | undefined;
-  const locate: YamlDocument["locate"] = (path, within) =>
-    (located ??= readStream(text)[0])?.locate(path, within) ?? { line: 1, column: 1 };
-  return [{ value, isManifest: false, diagnostics: [], locate }];
+  let located: YamlDocument[] | undefined;
+  return values.map((value, index) => ({
+    value,
+    isManifest: hasManifestKeys(value),
+    diagnostics: [],
+    locate: (path, within) =>
+      (located ??= readStream(text, options))[index]?.locate(path, within) ?? { line: 1, column: 1 },
+  }));
 }

@@ -1,10 +1,13 @@
-import { type Data, ExactNumber, Tag } from "./data.ts";
+import { type Data, type DataMap, ExactNumber, orderedMap, Tag, toJson } from "./data.ts";
 
 const NULL = /^(~|null|Null|NULL|)$/;
 const TRUE = /^(true|True|TRUE)$/;
 const FALSE = /^(false|False|FALSE)$/;
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 const NOT_FINITE = /^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/;
+/** Most scalars are words, which no dialect takes for anything else. */
+const SURELY_TEXT = /^([A-Za-z_].{5}|[a-eg-mp-su-xz])/;
+const SURROGATE = /[\uD800-\uDFFF]/;
 
 function common(text: string): Data {
   if (NULL.test(text)) return null;
@@ -55,4 +58,38 @@ export function pythonScalar(text: string): Data {
   if (/^(no|No|NO|off|Off|OFF)$/.test(text)) return false;
   if (TIMESTAMP.test(text)) return new Tag({ $type: "datetime", value: text });
   return pythonNumber(text) ?? common(text);
+}
+
+/** Whose rules give an unquoted scalar its meaning. */
+export type Dialect = "YAML" | "kubectl" | "PyYAML";
+
+const READERS = { YAML: exactScalar, kubectl: kubectlScalar, PyYAML: pythonScalar };
+
+export function plainScalar(text: string, dialect: Dialect): Data {
+  return SURELY_TEXT.test(text) ? text : READERS[dialect](text);
+}
+
+/** Whether an unquoted scalar's value may not be what its author meant. */
+export function isSurprising(text: string, value: Data, dialect: Dialect): boolean {
+  if (value === text || dialect === "PyYAML") return false;
+  if (dialect === "YAML") return /^[1-9]\d*\.\d0$/.test(text);
+  if (typeof value === "number" && String(value) !== text) return true;
+  const exact = exactScalar(text);
+  return value !== exact && !(exact instanceof ExactNumber);
+}
+
+/** What an unquoted key becomes. */
+export function plainKey(text: string, dialect: Dialect): string {
+  const stored = dialect === "kubectl" ? plainScalar(text, dialect) : text;
+  return typeof stored === "string" ? stored : toJson(stored);
+}
+
+/** Kubernetes sorts keys by their bytes. */
+export function byKey([a]: [string, Data], [b]: [string, Data]): number {
+  if (SURROGATE.test(a) || SURROGATE.test(b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  return a < b ? -1 : Number(a > b);
+}
+
+export function mapIn(dialect: Dialect, entries: [string, Data][]): DataMap {
+  return dialect === "kubectl" ? Object.fromEntries(entries.sort(byKey)) : orderedMap(entries);
 }

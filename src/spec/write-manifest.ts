@@ -4,8 +4,7 @@ import { type DataMap, ExactNumber, isMap, Tag, valueAt, walk } from "./data.ts"
 import { type Diagnostic, type Path, warning } from "./diagnostics.ts";
 import type { Document } from "./document.ts";
 import { parseDocument } from "./parse-document.ts";
-import { byKey } from "./read-yaml.ts";
-import { kubectlScalar } from "./scalars.ts";
+import { byKey, kubectlScalar } from "./scalars.ts";
 import type { Classes } from "./short/context.ts";
 import { shorten } from "./short/shorten.ts";
 
