@@ -1,5 +1,5 @@
 // What a task takes from the `default_args` of its groups and of the DAG.
-import { type Data, valueAt } from "../spec/data.ts";
+import { type Data, extended, valueAt } from "../spec/data.ts";
 import type { Diagnostic, Path } from "../spec/diagnostics.ts";
 import type { Defaults, Graph } from "../spec/graph.ts";
 import { type GroupNode, keywordsField, keywordsOf, type TaskNode } from "../spec/nodes.ts";
@@ -32,8 +32,9 @@ export function defaultArguments({ args }: Defaults): [string, Data][] {
 }
 
 function memo<K, V>(known: Map<K, V>, key: K, make: () => V): V {
-  if (!known.has(key)) known.set(key, make());
-  return known.get(key) as V;
+  let value = known.get(key);
+  if (value === undefined) known.set(key, (value = make()));
+  return value;
 }
 
 /** An argument that the task gives itself, in any of the places that Airflow reads. */
@@ -128,7 +129,7 @@ class Inheritance {
         isInherited && scope.around.find(({ args }) => valueAt(args, head) !== undefined);
       return from ? [...from.path, ...within] : this.graph.pathOf(node, ...within);
     };
-    const task = scope.around.length > 0 ? Object.assign({}, node, filled) : node;
+    const task = scope.around.length > 0 ? (extended(node, filled) as TaskNode) : node;
     return { task, arguments: taken, pathOf };
   }
 }

@@ -1,6 +1,6 @@
 import { expandCustomNodes } from "../catalog/node-kinds.ts";
 import { type Envelope, envelope } from "../spec/dag-spec.ts";
-import { isMap } from "../spec/data.ts";
+import { extended, isMap } from "../spec/data.ts";
 import {
   type Diagnostic,
   error,
@@ -37,7 +37,7 @@ function check(base: Document, settings: CompileSettings): Checked {
   const graph = new Graph(document);
   const found = [
     ...unexpanded,
-    ...validate(document, graph, { ...settings, overlaid: overlaid !== base }),
+    ...validate(document, graph, extended(settings, { overlaid: overlaid !== base })),
   ];
   // What is wrong with a custom node's operator was typed in its config.
   const typed = (path: Path): Path => {

@@ -93,7 +93,7 @@ export function filesFor(
     : { value: asPython(stored, effective, graph, settings), diagnostics: [] };
   const document = { name: dagId + SPEC_SUFFIX, content: `${toJson(stored)}\n` };
   return {
-    value: value && { ...value, dagId, effective, companions: [document, ...value.companions] },
+    value: value && { dagId, effective, ...value, companions: [document, ...value.companions] },
     diagnostics,
   };
 }

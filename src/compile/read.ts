@@ -1,6 +1,6 @@
 // From a document as it was typed to a parsed one, with findings that point at what was typed.
 import { classesOf } from "../catalog/classes.ts";
-import { type Data, isMap, own, toJson, valueAt } from "../spec/data.ts";
+import { type Data, extended, isMap, own, toJson, valueAt } from "../spec/data.ts";
 import {
   type Diagnostic,
   didYouMean,
@@ -64,6 +64,7 @@ function reporter(all: Diagnostic[], origin: Read["origin"]): Read["report"] {
   const early = all.filter((found) => found.code === "variable" || !isUnfilled(found));
   const isSequel = insideAny(all);
   return (later) => {
+    if (all.length + later.length === 0) return [];
     const typed = later
       .map((found) => ({ ...found, path: origin(found.path) }))
       .filter((found) => !isSequel(found));
@@ -84,11 +85,10 @@ export function readDocument(input: unknown, settings: CompileSettings, files: F
     report: () => all.flatMap(placed),
   });
   if (early.some(isRefusal)) return refused(early);
-  const { stored, patched, origin, diagnostics } = expand(input, {
-    ...settings,
-    files,
-    classes: classesOf(settings.catalog),
-  });
+  const { stored, patched, origin, diagnostics } = expand(
+    input,
+    extended(settings, { files, classes: classesOf(settings.catalog) }),
+  );
   if (diagnostics.some(isRefusal)) return refused(diagnostics);
   const base = parseFields(stored);
   const inEffect = patched && base.value ? parseFields(patched) : base;

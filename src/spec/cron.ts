@@ -58,9 +58,9 @@ function valueOf(text: string, field: Field): number | undefined {
 function span(from: number, to: number, step: number, { min, max }: Field): Choice[] {
   const size = max - min + 1;
   const count = Math.floor(((to - from + size) % size) / step) + 1;
-  return Array.from({ length: count }, (_, at) => ({
-    value: min + ((from - min + at * step) % size),
-  }));
+  const found: Choice[] = [];
+  for (let at = 0; at < count; at++) found.push({ value: min + ((from - min + at * step) % size) });
+  return found;
 }
 
 function range(item: string, field: Field): Choice[] | undefined {
@@ -94,7 +94,7 @@ function choices(text: string, field: Field): Choice[] | undefined {
   }
   const items = text.split(",").map((item) => itemChoices(item, field));
   if (!items.every((item) => item !== undefined)) return undefined;
-  const all = items.flat();
+  const all = items.length === 1 ? (items[0] ?? []) : items.flat();
   const counted = all.filter(({ week }) => week !== undefined);
   if (counted.length === 0) return all;
   // croniter cannot mix "the second Monday" with "every Tuesday".

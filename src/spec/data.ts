@@ -49,6 +49,24 @@ export function own<T>(map: Record<string, T> | undefined, key: string): T | und
   return map && Object.hasOwn(map, key) ? map[key] : undefined;
 }
 
+/** A copy that lacks some fields. */
+export function without<T extends object, K extends keyof T>(map: T, ...fields: K[]): Omit<T, K> {
+  const copy: Partial<T> = {};
+  for (const key in map) if (!fields.includes(key as keyof T as K)) copy[key] = map[key];
+  return copy as Omit<T, K>;
+}
+
+/**
+ * `{...under, ...over}`, for hot paths. V8 gives each result of that spread a hidden class of its
+ * own, which slows all code that reads it.
+ */
+export function extended<A extends object, B extends object>(
+  under: A,
+  over: B,
+): Omit<A, keyof B> & B {
+  return Object.assign({}, under, over);
+}
+
 const PLAIN_PROPERTY = { enumerable: true, writable: true, configurable: true };
 
 /** A map that lists its keys as given, where a plain object would move integer keys first. */

@@ -18,11 +18,11 @@ export function parseIsoDate(input: string): IsoDate | undefined {
   const [, day, time = "00:00", seconds = ":00", fraction = "", utc, hours, minutes = "00"] = match;
   const wallClock = `${day}T${time}${seconds}`;
   const offset = utc ? "+00:00" : hours && `${hours}:${minutes}`;
+  const parts = [...wallClock.split(/\D/).map(Number), Math.round(Number(`0${fraction}`) * 1e6)];
   const instant = Date.parse(wallClock + fraction + (offset ?? "Z"));
   // JavaScript rolls 30 February over into March, and Python cannot convert the first and last year.
-  const exists = new Date(`${wallClock}Z`).toJSON()?.startsWith(wallClock);
+  const exists = new Date(`${wallClock}Z`).getUTCDate() === parts[2];
   if (!exists || Number.isNaN(instant) || /^(000[01]|9999-12-31)/.test(wallClock)) return undefined;
-  const parts = [...wallClock.split(/\D/).map(Number), Math.round(Number(`0${fraction}`) * 1e6)];
   return {
     parts,
     offset,

@@ -175,18 +175,23 @@ export function hasOneOutput({ decorator = "task" }: PythonNode): boolean {
 
 /** The names that a Python task's function takes. */
 export function parametersOf({
-  arguments: bound = {},
+  arguments: bound,
   mapping,
-  extra_parameters = [],
+  extra_parameters,
+  uses_loop_context,
+}: Pick<PythonNode, "arguments" | "mapping" | "extra_parameters" | "uses_loop_context">): string[] {
+  const names = bound ? Object.keys(bound) : [];
+  if (!mapping && !extra_parameters && !uses_loop_context) return names;
+  const mapped = Object.keys(mapping?.expand ?? {});
+  const loop = uses_loop_context ? ["loop"] : [];
+  return [...new Set([...names, ...mapped, ...(extra_parameters ?? []), ...loop])];
+}
+
+/** Those that the document gives a value. */
+export function boundParameters({
+  arguments: given,
+  mapping,
   uses_loop_context,
 }: PythonNode): string[] {
-  const mapped = Object.keys(mapping?.expand ?? {});
-  return [
-    ...new Set([
-      ...Object.keys(bound),
-      ...mapped,
-      ...extra_parameters,
-      ...(uses_loop_context ? ["loop"] : []),
-    ]),
-  ];
+  return parametersOf({ arguments: given, mapping, uses_loop_context });
 }

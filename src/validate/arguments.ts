@@ -2,7 +2,7 @@ import { CONTEXT_NAMES } from "../catalog/context.ts";
 import { valueAt } from "../spec/data.ts";
 import { type Diagnostic, didYouMean, error, quote } from "../spec/diagnostics.ts";
 import type { Graph } from "../spec/graph.ts";
-import { type Node, parametersOf, type PythonNode } from "../spec/nodes.ts";
+import { boundParameters, type Node, parametersOf, type PythonNode } from "../spec/nodes.ts";
 import { callbacks, taskFields } from "../spec/task.ts";
 import { asTagged } from "../spec/values.ts";
 
@@ -49,8 +49,9 @@ function* reservedKeywords(
 }
 
 function* functionParameters(graph: Graph, node: PythonNode): Iterable<Diagnostic> {
-  const bound = parametersOf({ ...node, extra_parameters: [] });
-  if (parametersOf({ ...node, arguments: {} }).includes("self")) {
+  const { mapping, extra_parameters } = node;
+  const bound = boundParameters(node);
+  if (parametersOf({ mapping, extra_parameters }).includes("self")) {
     yield error("reserved_arg", graph.pathOf(node), "Airflow reserves the argument name self.");
   }
   for (const name of Object.keys(node.arguments ?? {}).filter(
@@ -77,7 +78,8 @@ export function* checkArguments(graph: Graph): Iterable<Diagnostic> {
   for (const node of graph.nodes) {
     if (node.kind === "operator") {
       yield* reservedKeywords(graph, node, ["params"], node.params);
-      yield* reservedKeywords(graph, node, ["mapping", "expand"], node.mapping?.expand);
+      if (node.mapping)
+        yield* reservedKeywords(graph, node, ["mapping", "expand"], node.mapping.expand);
     }
     if (node.kind !== "python_task") continue;
     yield* reservedKeywords(graph, node, ["decorator_kwargs"], node.decorator_kwargs);

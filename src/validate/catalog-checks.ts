@@ -6,7 +6,7 @@ import type { Document } from "../spec/document.ts";
 import type { Graph } from "../spec/graph.ts";
 import { isTask, type OperatorNode, type PythonNode, type TaskNode } from "../spec/nodes.ts";
 import type { Settings } from "../spec/task.ts";
-import { eachTagged, type Tagged } from "../spec/values.ts";
+import type { Tagged } from "../spec/values.ts";
 import { checkBlueprint } from "./catalog-blueprints.ts";
 import { missingProvider } from "./catalog-classes.ts";
 import { checkCallbacks, checkNotifier } from "./catalog-notifiers.ts";
@@ -14,7 +14,7 @@ import { checkDecorator, OperatorChecker } from "./catalog-operators.ts";
 import { checkExpressionWatchers, checkLineage, checkWatchers } from "./catalog-providers.ts";
 import { checkTemplate } from "./catalog-templates.ts";
 import { checkDefaults } from "./defaults.ts";
-import { inEffect } from "./python-sources.ts";
+import { eachTaggedIn } from "./python-sources.ts";
 
 function* checkDag(document: Document, catalog: Catalog): Iterable<Diagnostic> {
   const { callbacks = {}, deadlines = [], schedule } = document;
@@ -69,12 +69,7 @@ function hiddenTasks(document: Document, graph: Graph, catalog: Catalog): Diagno
     const message = "This would add a task that the document does not show.";
     found.push(error("object", [...path, "class"], message, "Use an operator node."));
   };
-  eachTagged({ ...inEffect(document), nodes: undefined }, check);
-  for (const node of graph.nodes) {
-    if (node.kind === "task_group")
-      eachTagged(node, (value, path) => check(value, graph.pathOf(node, ...path)));
-    for (const { value, path } of graph.tagged(node)) check(value, graph.pathOf(node, ...path));
-  }
+  eachTaggedIn(document, graph, check);
   return found;
 }
 

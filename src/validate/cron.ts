@@ -20,6 +20,8 @@ function everFires({ fields, nearest, anyWeekday }: Cron): boolean {
   const counted = weekdays.some(({ week }) => week !== undefined);
   // Plain weekdays are an alternative to the days of the month, and every week has them.
   if (!counted && !nearest && !anyWeekday) return true;
+  // So does every month have its first 28 days.
+  if (!counted && !nearest && days.some(({ value }) => value <= 28)) return true;
   const dayValues = [...new Set(days.map(({ value }) => value))];
   const firesIn = (year: number, month: number): boolean => {
     const length = new Date(Date.UTC(year, month, 0)).getUTCDate();
@@ -42,15 +44,19 @@ function everFires({ fields, nearest, anyWeekday }: Cron): boolean {
 
 /** Why Airflow could not schedule by an expression, as a sentence. */
 export function cronFault(expression: string): string | undefined {
-  const cron = parseCron(expression);
+  return faultOf(parseCron(expression));
+}
+
+function faultOf(cron: Cron | string): string | undefined {
   if (typeof cron === "string") return cron;
   return everFires(cron) ? undefined : "No date ever matches this cron expression.";
 }
 
 function* checkExpression(expression: string, path: Path): Iterable<Diagnostic> {
-  const fault = cronFault(expression);
+  const cron = parseCron(expression);
+  const fault = faultOf(cron);
   if (fault) yield error("schedule", path, fault);
-  else if ((parseCron(expression) as Cron).isRandom) {
+  else if ((cron as Cron).isRandom) {
     const message = "R picks another value each time that Airflow reads the schedule.";
     yield warning("schedule", path, message, "Write a fixed value.");
   }

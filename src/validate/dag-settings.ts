@@ -1,4 +1,5 @@
 import { assetsOf } from "../spec/assets.ts";
+import { without } from "../spec/data.ts";
 import {
   type Diagnostic,
   didYouMean,
@@ -120,7 +121,7 @@ export function checkDagSettings(
     if (callbacks[event]?.length)
       found.push(error("callback", ["callbacks", event], `Only a task has ${event}.`));
   }
-  eachTagged({ ...document, nodes: undefined, environments: undefined }, ({ $type }, path) => {
+  eachTagged(without(document, "nodes", "edges", "environments"), ({ $type }, path) => {
     if ($type === "xcom") found.push(misplacedXCom(path));
     else if (path[0] === "params" && $type !== "none") {
       found.push(error("param", path, "Airflow takes only plain JSON in a param."));

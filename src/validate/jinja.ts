@@ -175,12 +175,10 @@ export function* checkTemplates(
   settings: TemplateSettings,
 ): Iterable<Diagnostic> {
   const { isAirflow2, extraNames } = settings;
+  const usual = isAirflow2 ? AIRFLOW_2_NAMES : AIRFLOW_3_NAMES;
+  const own = [...extraNames, ...Object.keys(macros)];
   const scope: Scope = {
-    names: new Set([
-      ...(isAirflow2 ? AIRFLOW_2_NAMES : AIRFLOW_3_NAMES),
-      ...extraNames,
-      ...Object.keys(macros),
-    ]),
+    names: own.length > 0 ? new Set([...usual, ...own]) : usual,
     params: new Set(Object.keys(params)),
     isDateless:
       !isAirflow2 && (schedule?.type === "assets" || schedule?.type === "partitioned_assets"),

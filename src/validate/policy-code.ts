@@ -13,7 +13,7 @@ import {
   operatorOfDecorator,
   pathsIn,
 } from "./policy-operators.ts";
-import { inEffect, pythonSources } from "./python-sources.ts";
+import { eachTaggedIn, pythonSources } from "./python-sources.ts";
 
 /** By name, since many modules import these classes and so offer them too. */
 const PRIVILEGED = ["*.BashOperator", "*.BashSensor"];
@@ -140,7 +140,7 @@ export function* checkCode(document: Document, graph: Graph, policy: Policy): It
     .filter(({ kind }) => kind === "body" || kind === "module")
     .map(({ path }) => ["Python code", path]);
   const constructed: Diagnostic[] = [];
-  eachTagged(inEffect(document), (value, path) => {
+  eachTaggedIn(document, graph, (value, path) => {
     if (value.$type === "import" && !forbidsCode) paths.push([value.path, [...path, "path"]]);
     if (value.$type === "object" && !forbidsCode) {
       paths.push([value.class, [...path, "class"]]);

@@ -1,8 +1,9 @@
+import { without } from "../spec/data.ts";
 import type { Path } from "../spec/diagnostics.ts";
 import type { Document } from "../spec/document.ts";
 import type { Graph } from "../spec/graph.ts";
-import type { PythonNode } from "../spec/nodes.ts";
-import { eachTagged } from "../spec/values.ts";
+import { parametersOf, type PythonNode } from "../spec/nodes.ts";
+import { eachTagged, type Tagged } from "../spec/values.ts";
 
 /** A piece of Python in a document: a function's body, a whole DAG file, or a `$type` value. */
 export type PythonSource = { path: Path; code: string } & (
@@ -10,15 +11,18 @@ export type PythonSource = { path: Path; code: string } & (
   | { kind: "module" | "function" | "script" }
 );
 
-/** A document without the overlays, of which the one that counts is already applied. */
-export function inEffect(document: Document): Document {
-  return { ...document, environments: undefined, edges: undefined };
-}
-
-function parametersOf(node: PythonNode): string[] {
-  const given = Object.keys({ ...node.arguments, ...node.mapping?.expand });
-  const filled = [...(node.extra_parameters ?? []), ...(node.uses_loop_context ? ["loop"] : [])];
-  return [...new Set([...given, ...filled, node.context_parameter ?? []].flat())];
+/** Visits each `$type` value, but for the overlays, of which the one that counts is already applied. */
+export function eachTaggedIn(
+  document: Document,
+  graph: Graph,
+  visit: (value: Tagged, path: Path) => void,
+): void {
+  eachTagged(without(document, "environments", "edges", "nodes"), visit);
+  for (const node of graph.nodes) {
+    if (node.kind === "task_group")
+      eachTagged(node, (value, path) => visit(value, graph.pathOf(node, ...path)));
+    for (const { value, path } of graph.tagged(node)) visit(value, graph.pathOf(node, ...path));
+  }
 }
 
 function find(document: Document, graph: Graph): PythonSource[] {
@@ -30,14 +34,15 @@ function find(document: Document, graph: Graph): PythonSource[] {
     if (node.kind === "python_task") {
       const { code, decorator } = node;
       const path = graph.pathOf(node, "code");
-      const [parameters, isAsync] = [parametersOf(node), node.is_async ?? false];
+      const { context_parameter: rest, is_async: isAsync = false } = node;
+      const parameters = rest ? [...new Set([...parametersOf(node), rest])] : parametersOf(node);
       found.push({ kind: "body", path, code, decorator, parameters, isAsync });
     } else if (node.kind === "task_group" && node.loop?.until_code) {
       const [path, code] = [graph.pathOf(node, "loop", "until_code"), node.loop.until_code];
       found.push({ kind: "body", path, code, parameters: ["loop", "context"] });
     }
   }
-  eachTagged(inEffect(document), (value, path) => {
+  eachTaggedIn(document, graph, (value, path) => {
     if (value.$type === "function") {
       found.push({ kind: "function", path: [...path, "source"], code: value.source });
     } else if (value.$type === "file" && value.name.endsWith(".py")) {

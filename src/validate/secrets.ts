@@ -1,4 +1,4 @@
-import { valueAt, walk } from "../spec/data.ts";
+import { valueAt, walk, without } from "../spec/data.ts";
 import { type Diagnostic, type Path, quote, warning } from "../spec/diagnostics.ts";
 import type { Document } from "../spec/document.ts";
 import type { Graph } from "../spec/graph.ts";
@@ -10,6 +10,7 @@ import { statementsOf, stringParts } from "../spec/python-tokens.ts";
 const KEYS = "password passwd secret token api_key access_key private_key credential".split(" ");
 const HARMLESS_SUFFIXES = ["_id", "_name", "_path", "_file", "_field", "_url", "_ref"];
 const MIN_LENGTH = 6;
+const MAX_VERDICTS = 1000;
 
 const FIX = "Keep it in a Connection or Variable, since the document is published as it is.";
 
@@ -53,11 +54,14 @@ class Detector {
     if (verdict === undefined) {
       const snake = key.replace(/(?<=[a-z])(?=[A-Z])|-/g, "_").toLowerCase();
       verdict = this.mentionsSecret(key) && !this.#suffixes.some((end) => snake.endsWith(end));
-      this.#verdicts.set(key, verdict);
+      if (this.#verdicts.size >= MAX_VERDICTS) this.#verdicts.clear();
+      if (key.length < 100) this.#verdicts.set(key, verdict);
     }
     return verdict;
   }
 }
+
+const detectors = new WeakMap<Policy, Detector>();
 
 /** The name that the literal at a token is given to: `name = …`, `"name": …` or `x["name"] = …`. */
 function keyBefore(tokens: string[], at: number): string | undefined {
@@ -94,9 +98,10 @@ function nameOf(document: Document, path: Path): unknown {
 /** Warns of what looks like a secret. A finding names the key, and never the value. */
 export function checkSecrets(document: Document, graph: Graph, policy: Policy): Diagnostic[] {
   if (policy.secretScan === false) return [];
-  const detector = new Detector(policy);
+  const detector = detectors.get(policy) ?? new Detector(policy);
+  detectors.set(policy, detector);
   const found: Diagnostic[] = [];
-  walk({ ...document, edges: undefined }, (value, path) => {
+  walk(without(document, "edges"), (value, path) => {
     const last = path.at(-1);
     if (typeof value !== "string") return !NAME_MAPS.has(last as string) || path[0] === "nodes";
     const key = nameOf(document, path);

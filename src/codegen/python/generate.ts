@@ -82,7 +82,7 @@ export function generatePython(document: Document, graph: Graph, catalog: Catalo
   const variables = new Variables(graph, scope, catalog);
   const values = new Values(scope, document.dag_id, (id, key) => variables.xcom(id, key));
   const tools = { catalog, values, variables };
-  const writer = { ...tools, defaults: new DefaultsWriter(graph, tools) };
+  const writer = { defaults: new DefaultsWriter(graph, tools), ...tools };
   // Tasks inherit the DAG's lineage switch when they are made, and may then override it.
   const body = [...lineage(DAG_VARIABLE, document.lineage, values), ...dagBody(graph, writer)];
   const dag = py.withBlock(dagCall(document, writer), DAG_VARIABLE, body);

@@ -1,5 +1,5 @@
 import { CONTEXT_NAMES } from "../../catalog/context.ts";
-import { parametersOf, type PythonNode } from "../../spec/nodes.ts";
+import { boundParameters, parametersOf, type PythonNode } from "../../spec/nodes.ts";
 import { argument } from "./arguments.ts";
 import { bind, instantiate, taskKeywords } from "./task-settings.ts";
 import * as py from "./tree.ts";
@@ -14,7 +14,7 @@ function signature(node: PythonNode): string[] {
   const first = names.findIndex((name) => CONTEXT_NAMES.has(name));
   const mixed = first >= 0 && names.slice(first).some((name) => !CONTEXT_NAMES.has(name));
   // A run may lack a part of the context, as one that an asset starts lacks a logical date.
-  const bound = parametersOf({ ...node, extra_parameters: [] });
+  const bound = boundParameters(node);
   const written = names.map((name) =>
     CONTEXT_NAMES.has(name) && !bound.includes(name) ? `${name}=None` : name,
   );
@@ -61,7 +61,7 @@ export function pythonTask(node: PythonNode, writer: Writer): py.Statement[] {
   }
   const result = node.is_result ? [py.name(scope.airflow("result"))] : [];
   return [
-    py.define({ ...definition, decorators: [...result, py.call(callee, [], keywords)] }),
+    py.define({ decorators: [...result, py.call(callee, [], keywords)], ...definition }),
     ...call(name),
   ];
 }

@@ -1,4 +1,4 @@
-import { type Data, type DataMap, isMap } from "../data.ts";
+import { type Data, type DataMap, extended, isMap, without } from "../data.ts";
 import { type Diagnostic, didYouMean, error, type Path, quote, warning } from "../diagnostics.ts";
 import type { Document } from "../document.ts";
 import { handWrittenOf } from "../hand-written.ts";
@@ -101,8 +101,7 @@ class Expander {
   }
 
   #settings(typed: DataMap, at: Path): Layer {
-    const fields = { ...typed };
-    for (const part of ["nodes", "edges", "environments", "templates"]) delete fields[part];
+    const fields = without(typed, "nodes", "edges", "environments", "templates");
     const settings = new Rewriter(fill(fields, at, this.expansion), at, this.expansion);
     dagSettings(settings, this.#signatures);
     return settings;
@@ -121,7 +120,7 @@ class Expander {
       const layers = recipe.sources.map((source) =>
         expander.layer(source, recipe, this.#signatures),
       );
-      const fields = { ...flatten(layers), kind: recipe.kind };
+      const fields: DataMap = extended(flatten(layers), { kind: recipe.kind });
       this.#nodes.set(index, { recipe, layers, own: layers.at(-1) as Layer, fields });
     });
     const nodes = [...this.#nodes.values()].map(({ fields }) => fields);
@@ -245,7 +244,7 @@ export function expand(input: unknown, surroundings: Surroundings): Expanded {
     if ((repeated += characters) > MAX_REPEATED) throw new TooLarge([...at]);
   };
   try {
-    return new Expander(input, { ...surroundings, diagnostics: [], spend }).run();
+    return new Expander(input, extended(surroundings, { diagnostics: [], spend })).run();
   } catch (failure) {
     if (!(failure instanceof TooLarge)) throw failure;
     return { ...unchanged, diagnostics: [error("limit", failure.path, failure.message)] };

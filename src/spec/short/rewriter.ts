@@ -1,5 +1,5 @@
 import type { Code } from "../codes.ts";
-import { type Data, type DataMap, isMap, orderedMap, own } from "../data.ts";
+import { type Data, type DataMap, extended, isMap, orderedMap, own } from "../data.ts";
 import { didYouMean, error, type Path, quote } from "../diagnostics.ts";
 import { durationSeconds } from "../durations.ts";
 import { callbacks } from "../task.ts";
@@ -8,6 +8,7 @@ import type { Layer, Move } from "./layers.ts";
 import { argument, argumentsFor, imported, isNumber, listOf } from "./values.ts";
 
 export const EVENTS = Object.keys(callbacks.shape);
+const CALLBACK_KEYS = EVENTS.map((event) => [event, `${event}_callback`] as const);
 const MAX_CANDIDATES = 8;
 
 /** The full path for a class name. After an error it is a stand-in, so that the rest is checked. */
@@ -40,7 +41,7 @@ export class Rewriter implements Layer {
     readonly at: Path,
     readonly expansion: Expansion,
   ) {
-    this.fields = { ...typed };
+    this.fields = extended(typed, {});
   }
 
   fail(code: Code, key: string, message: string, fix?: string): void {
@@ -161,8 +162,8 @@ export class Rewriter implements Layer {
       ]);
       return Object.fromEntries(full) as DataMap;
     });
-    for (const event of EVENTS) {
-      const [key, value] = [`${event}_callback`, this.fields[`${event}_callback`]];
+    for (const [event, key] of CALLBACK_KEYS) {
+      const value = this.fields[key];
       if (value !== undefined)
         this.move(key, "callbacks", event, entries(["callbacks", event], [key], value));
     }

@@ -4,7 +4,11 @@ import type { Signature } from "./context.ts";
 import { notifier, type Rewriter } from "./rewriter.ts";
 import { argument, schedule } from "./values.ts";
 
+/** Most tasks have none of the fields that `taskSettings` rewrites. */
+const HAS_SHORT_FORM = /^(retry_|execution_timeout|callbacks$|on_\w+_callback$)/;
+
 export function taskSettings(task: Rewriter): void {
+  if (!Object.keys(task.fields).some((key) => HAS_SHORT_FORM.test(key))) return;
   task.durations("retry_delay", "execution_timeout");
   task.callbacks();
   task.change("retry_policy", (policy) =>
