@@ -8,17 +8,18 @@ export interface OperatorSetup {
   folder: string;
   cli?: string;
   args?: string[];
+  env?: NodeJS.ProcessEnv;
 }
 
 /** The built `dagspec operator`, running as its own process. */
 export class OperatorProcess extends Service {
   private constructor(
     readonly port: number,
-    { kubeconfig, folder, cli = CLI, args = [] }: OperatorSetup,
+    { kubeconfig, folder, cli = CLI, args = [], env }: OperatorSetup,
   ) {
     const places = ["--kubeconfig", kubeconfig, "--cache-dir", join(folder, "git-cache")];
     const command = [cli, "operator", ...places, "--http-addr", `127.0.0.1:${port}`, ...args];
-    super(process.execPath, command, join(folder, "operator.log"));
+    super(process.execPath, command, join(folder, "operator.log"), env);
   }
 
   /** Starts it, without waiting for its caches. */

@@ -193,6 +193,8 @@ export class TargetController {
       watchAirflow(loop.publisher.settings, this.services, loop, (one) => this.#secret(one));
     // The old publisher ends before the new one starts, so that older claims cannot land last.
     const running = Promise.resolve(previous?.stop()).then(async () => {
+      // Status, as the watch has brought it so far, may lack the old one's last wave.
+      if (loop && previous?.loop) loop.publisher.guard.waves = previous.loop.publisher.guard.waves;
       await Promise.all([loop?.run(halt.signal), airflow?.run(halt.signal)]);
     });
     return { ...target, loop, watch: airflow?.watch, stop: () => (halt.abort(), running) };
@@ -238,9 +240,10 @@ export class TargetController {
         const pruned = steps.find(({ verb }) => verb === "prune");
         if (pruned) events.record(regarding, "Normal", "Pruned", describeStep(pruned));
       },
-      decidedWave: async (recentDeletions, { count, held }) => {
+      storeWaves: async (recentDeletions) => {
         await this.#patchStatus(name, { recentDeletions });
-        if (!held) return;
+      },
+      heldWave: (count) => {
         metrics.targets.heldDeletions(name, count);
         const note = `The files of ${count} deleted DAGs stay as orphans: more than ${settings.deletionGuard.max} were deleted within ten minutes.`;
         events.record(regarding, "Warning", "DeletionsHeld", note);

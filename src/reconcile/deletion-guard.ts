@@ -14,6 +14,7 @@ export class DeletionGuard {
   constructor(
     readonly settings: TargetSettings["deletionGuard"],
     public waves: DeletionWave[],
+    readonly store: (waves: DeletionWave[]) => Promise<void>,
   ) {}
 
   add(owner: string, requestedAt: number): void {
@@ -42,13 +43,29 @@ export class DeletionGuard {
     return this.settings.max - counted;
   }
 
-  /** A held wave counts too, so that the stragglers of a mass deletion are held with it. */
-  record(count: number): void {
-    const waves = [...this.#relevantWaves(), { time: new Date().toISOString(), count }];
+  /**
+   * Call before the write, with a file that it removes, so that no crash loses the count. A held
+   * wave has none, and counts too, so that the stragglers of a mass deletion are held with it.
+   */
+  record(count: number, removing?: string): Promise<void> {
+    const waves = [...this.#relevantWaves(), { time: new Date().toISOString(), count, removing }];
     const [oldest, next] = waves;
     if (waves.length > MAX_WAVES && oldest && next) {
       waves.splice(0, 2, { time: next.time, count: oldest.count + next.count });
     }
+    return this.#keep(waves);
+  }
+
+  /** Once the target has been read, a wave whose write did not land counts no more. */
+  async settle(isRemoved: (path: string) => boolean): Promise<void> {
+    const last = this.waves.at(-1);
+    if (!last?.removing) return;
+    const landed = isRemoved(last.removing) ? [{ time: last.time, count: last.count }] : [];
+    await this.#keep([...this.waves.slice(0, -1), ...landed]);
+  }
+
+  async #keep(waves: DeletionWave[]): Promise<void> {
+    await this.store(waves);
     this.waves = waves;
   }
 

@@ -17,6 +17,8 @@ export interface World {
   hasRefusedHeir: (dagId: string) => boolean;
   /** Whether an open pull request changes a file for an owner. */
   proposes: (owner: string, path: string) => boolean;
+  /** Whether an open pull request removes it, with no successor. */
+  proposesRemoval: (owner: string, path: string) => boolean;
   adopts: (path: string) => boolean;
   onDrift: "Hold" | "Restore";
 }

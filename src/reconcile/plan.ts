@@ -37,8 +37,8 @@ export interface Plan {
   steps: Step[];
   /** An owner without a verdict has to wait, or asks for nothing. */
   verdicts: Map<string, Verdict>;
-  /** The deletions that the guard should count, and whether it held them back. */
-  wave: { count: number; held: boolean } | undefined;
+  /** The deletions that the guard should count, and unless it held them, the first file to go. */
+  wave: { count: number; firstFile: string | undefined } | undefined;
 }
 
 /** How many DAGs may be deleted now, or undefined while deletions are still gathering. */
@@ -154,9 +154,14 @@ function planRemovals(
     const strays = strayDocuments(claim, world).filter((path) => !taken.has(dagIdOf(path) ?? ""));
     return { owner, files, removable, paths: [...pathsOf(removable), ...strays] };
   });
-  const count = removals.reduce((sum, { removable }) => sum + removable.length, 0);
+  // A removal that is in review has been counted.
+  const going = removals.flatMap(({ owner, removable }) =>
+    removable.filter(({ path }) => !world.proposesRemoval(owner, path)),
+  );
+  const count = going.length;
   const held = count > 0 && count > (allowance ?? Infinity);
-  if (count > 0 && allowance !== undefined) plan.wave = { count, held };
+  if (count > 0 && allowance !== undefined)
+    plan.wave = { count, firstFile: held ? undefined : going[0]?.path };
   for (const { owner, files, removable, paths } of removals) {
     if (files.length > 0 && allowance === undefined) continue;
     if (!held) plan.steps.push(...stepFor(owner, "remove", paths));

@@ -4,7 +4,7 @@ import { SPEC_SUFFIX } from "../spec/document.ts";
 import { parseDocument } from "../spec/parse-document.ts";
 import { readYaml } from "../spec/read-yaml.ts";
 import type { RequestText } from "../targets/forges/forge.ts";
-import type { Files } from "../targets/git/reviews.ts";
+import type { Files } from "../targets/git/review-commits.ts";
 import { formatNote } from "../targets/git/notes.ts";
 import type { Note, Target } from "../targets/target.ts";
 import { dagIdOf } from "./files.ts";

@@ -28,7 +28,8 @@ export async function publishOnce(
   const publisher = new Publisher(settings, target, {
     concluded: () => undefined,
     wrote: (written) => (steps = steps.concat(written)),
-    decidedWave: () => Promise.resolve(),
+    storeWaves: () => Promise.resolve(),
+    heldWave: () => undefined,
     siblings: () => [],
   });
   const owners = [...claims]

@@ -7,6 +7,7 @@ import { type Claim, type Outcome, wants } from "./claim.ts";
 import { Claims } from "./claims.ts";
 import { DeletionGuard } from "./deletion-guard.ts";
 import { Holdings } from "./holdings.ts";
+import { OpenRequests } from "./open-requests.ts";
 import type { World } from "./ownership.ts";
 import { Pacing } from "./pacing.ts";
 import { orphansOf, type Plan, plan, type Step } from "./plan.ts";
@@ -19,8 +20,9 @@ export interface PublisherHooks {
   /** An owner's outcome has changed. */
   concluded(owner: string): void;
   wrote(steps: Step[], revision: string | undefined): void;
-  /** Must store the waves. No resource of the latest one is released until it has. */
-  decidedWave(waves: DeletionWave[], wave: NonNullable<Plan["wave"]>): Promise<void>;
+  /** No file is removed, and no resource released, until its wave is stored. */
+  storeWaves(waves: DeletionWave[]): Promise<void>;
+  heldWave(count: number): void;
   /** The publishers of the other targets of the same Airflow. */
   siblings(): Publisher[];
 }
@@ -30,12 +32,13 @@ export class Publisher {
   readonly holdings: Holdings;
   readonly claims = new Claims();
   readonly pacing: Pacing;
+  readonly guard: DeletionGuard;
   /** Called when there may be new work. */
   onWork: () => void = () => undefined;
 
-  readonly #guard: DeletionGuard;
   readonly #rejections = new Rejections();
   readonly #world: World;
+  readonly #requests: OpenRequests | undefined;
   readonly #proposals: Proposals | undefined;
   /** Owners that the next batch must decide. */
   readonly #dirty = new Set<string>();
@@ -54,12 +57,15 @@ export class Publisher {
   ) {
     this.holdings = new Holdings(settings.publisherId);
     this.pacing = new Pacing(target.writesPerMinute);
-    this.#guard = new DeletionGuard(settings.deletionGuard, pastWaves);
-    this.#proposals =
-      target.reviews && new Proposals(settings, target, target.reviews, this.holdings);
+    this.guard = new DeletionGuard(settings.deletionGuard, pastWaves, (waves) =>
+      hooks.storeWaves(waves),
+    );
+    const claimOf: World["claimOf"] = (owner) => this.claims.get(owner);
+    this.#requests = target.reviews && new OpenRequests(target, target.reviews, this.holdings);
+    this.#proposals = this.#requests && new Proposals(settings, this.#requests, claimOf);
     this.#world = {
       holdings: this.holdings,
-      claimOf: (owner) => this.claims.get(owner),
+      claimOf,
       confirmed: (owner) => this.#confirmed.get(owner),
       elsewhere: (dagId) => [
         ...this.#proposersOf(dagId).map((owner) => ({ owner, target: settings.name })),
@@ -67,7 +73,8 @@ export class Publisher {
       ],
       hasRefusedHeir: (dagId) =>
         this.claims.claimants(dagId).some((owner) => this.#rejections.has(owner)),
-      proposes: (owner, path) => this.#proposals?.proposes(owner, path) ?? false,
+      proposes: (owner, path) => this.#requests?.proposes(owner, path) ?? false,
+      proposesRemoval: (owner, path) => this.#requests?.removes(owner, path) ?? false,
       adopts: picomatch(settings.adopt, { nonegate: true }),
       onDrift: settings.onDrift,
     };
@@ -80,8 +87,8 @@ export class Publisher {
       this.#markDirty(this.claims.related([owner], this.holdings, () => false));
     if (!this.claims.set(owner, claim)) return;
     this.#rejections.forget(owner);
-    this.#guard.delete(owner);
-    if (claim?.intent === "remove") this.#guard.add(owner, claim.requestedAt);
+    this.guard.delete(owner);
+    if (claim?.intent === "remove") this.guard.add(owner, claim.requestedAt);
     if (!claim) {
       this.#confirmed.delete(owner);
       this.#proposals?.forget(owner);
@@ -108,15 +115,15 @@ export class Publisher {
   /** When there is next something to decide. */
   dueAt(): number {
     if (this.#dirty.size > 0) return 0;
-    const gathering = this.#guard.owners().some((owner) => !this.#rejections.has(owner));
-    return Math.min(this.#rejections.dueAt(), gathering ? this.#guard.dueAt() : Infinity);
+    const gathering = this.guard.owners().some((owner) => !this.#rejections.has(owner));
+    return Math.min(this.#rejections.dueAt(), gathering ? this.guard.dueAt() : Infinity);
   }
 
   /** Reads the target. If anything in it has changed, every claim is decided anew. */
   async refresh(signal: AbortSignal): Promise<boolean> {
     const changed = await this.holdings.refresh(this.target, signal);
     if (changed) this.#markDirty(this.claims.owners());
-    const reviewed = (await this.#proposals?.refresh(signal)) ?? [];
+    const reviewed = (await this.#requests?.refresh(signal)) ?? [];
     if (reviewed.length > 0) this.#markDirty([...reviewed, ...this.#conflicted]);
     if (changed || this.#inFlight.size > 0) this.#holdingsSettled();
     return changed;
@@ -129,7 +136,8 @@ export class Publisher {
   async publishBatch(signal: AbortSignal, isFresh: boolean): Promise<void> {
     // Nothing but a reading tells that a request has been merged or closed.
     if (this.#proposals && !isFresh) await this.refresh(signal);
-    const allowance = this.#guard.allowance();
+    await this.guard.settle((path) => this.#isRemoved(path));
+    const allowance = this.guard.allowance();
     const owners = this.#takeBatch(allowance !== undefined);
     if (owners.size === 0) return;
     for (const owner of owners) this.#dirty.delete(owner);
@@ -139,14 +147,14 @@ export class Publisher {
       this.#conclude(owner, key, outcome);
     };
     const { steps, verdicts, wave } = plan(owners, this.#world, allowance);
-    for (const owner of owners) {
-      this.#conflicted[verdicts.get(owner)?.reason === "DagIdConflict" ? "add" : "delete"](owner);
-    }
+    this.#noteConflicts(owners, verdicts);
     try {
-      if (this.#proposals) await this.#propose(this.#proposals, steps, verdicts, signal);
+      if (wave?.firstFile) await this.guard.record(wave.count, wave.firstFile);
+      if (this.#proposals)
+        await this.#propose(this.#proposals, owners, { steps, verdicts }, signal);
       else if (steps.length > 0) await this.#write(steps, signal);
       else if (!isFresh && (await this.refresh(signal))) return this.#markDirty(owners);
-      if (wave) await this.#recordWave(wave);
+      await this.#holdWave(wave);
     } catch (error) {
       this.#failed(error, steps, conclude);
       this.#markDirty(owners);
@@ -154,18 +162,19 @@ export class Publisher {
     }
     const { revision } = this.holdings;
     for (const [owner, verdict] of verdicts) conclude(owner, { ...verdict, revision });
+    await this.guard.settle(() => true);
   }
 
   /** Merges what may be merged, unless a newer claim may be about to change it. Says whether any was. */
   async autoMerge(signal: AbortSignal): Promise<boolean> {
     this.hooks.beforeWrite?.();
-    const outdated = [...this.#dirty].some((owner) => this.#proposals?.hasOpen(owner));
-    return !outdated && ((await this.target.reviews?.autoMerge(signal)) ?? false);
+    const outdated = new Set(this.#requests?.groupsOf(this.#dirty));
+    return (await this.target.reviews?.autoMerge(outdated, signal)) ?? false;
   }
 
   /** New claims and those under suspicion take turns, and never share a batch. */
   #takeBatch(waveIsDue: boolean): Set<string> {
-    if (waveIsDue) this.#markDirty(this.#guard.owners());
+    if (waveIsDue) this.#markDirty(this.guard.owners());
     let seeds = this.#suspectsTurn || this.#dirty.size === 0 ? this.#rejections.take() : [];
     this.#suspectsTurn = seeds.length === 0;
     if (seeds.length === 0) {
@@ -174,6 +183,11 @@ export class Publisher {
       this.pacing.taken();
     }
     return this.claims.related(seeds, this.holdings, (owner) => this.#rejections.has(owner));
+  }
+
+  #noteConflicts(owners: Set<string>, verdicts: Plan["verdicts"]): void {
+    for (const owner of owners)
+      this.#conflicted[verdicts.get(owner)?.reason === "DagIdConflict" ? "add" : "delete"](owner);
   }
 
   #aboutToWrite(steps: Step[]): void {
@@ -195,14 +209,14 @@ export class Publisher {
 
   async #propose(
     proposals: Proposals,
-    steps: Step[],
-    verdicts: Plan["verdicts"],
+    batch: Set<string>,
+    { steps, verdicts }: Pick<Plan, "steps" | "verdicts">,
     signal: AbortSignal,
   ): Promise<void> {
     this.#aboutToWrite(steps);
     this.hooks.beforeWrite?.();
     const { pushed, deferred } = await proposals
-      .submit(steps, verdicts, signal)
+      .submit(batch, steps, verdicts, signal)
       .catch((error: unknown) => {
         // A refused withdrawal has no owner's content to blame.
         const refused =
@@ -222,9 +236,15 @@ export class Publisher {
     this.hooks.wrote(steps, this.holdings.revision);
   }
 
-  async #recordWave(wave: NonNullable<Plan["wave"]>): Promise<void> {
-    this.#guard.record(wave.count);
-    await this.hooks.decidedWave(this.#guard.waves, wave);
+  async #holdWave(wave: Plan["wave"]): Promise<void> {
+    if (!wave || wave.firstFile) return;
+    await this.guard.record(wave.count);
+    this.hooks.heldWave(wave.count);
+  }
+
+  #isRemoved(path: string): boolean {
+    const owner = this.holdings.dagAt(path)?.header?.owner;
+    return owner === undefined || this.#world.proposesRemoval(owner, path);
   }
 
   #failed(
@@ -249,7 +269,7 @@ export class Publisher {
   #conclude(owner: string, key: string | undefined, outcome: Outcome): void {
     const claim = this.claims.get(owner);
     if (claim?.key === key) {
-      if (outcome.reason === "Released") this.#guard.delete(owner);
+      if (outcome.reason === "Released") this.guard.delete(owner);
       if (outcome.reason === "Published" && claim?.intent === "publish") {
         this.#confirmed.set(owner, claim.output.digest);
       }
@@ -268,7 +288,7 @@ export class Publisher {
 
   /** Who has a dag_id in an open request, and has not given it up. */
   #proposersOf(dagId: string): string[] {
-    return (this.#proposals?.writersOf(dagId) ?? []).filter((owner) => {
+    return (this.#requests?.writersOf(dagId) ?? []).filter((owner) => {
       const claim = this.claims.get(owner);
       return claim?.intent === "hold" || wants(claim, dagId);
     });

@@ -75,6 +75,7 @@ const orphan = z.object({ path: text("The DAG file."), owner: text("Its last own
 const deletionWave = z.object({
   time: text("When the wave was decided.").meta({ format: "date-time" }),
   count: count("How many DAGs it had."),
+  removing: text("One of its files, until the write is known to have landed.").optional(),
 });
 
 export const dagTargetStatus = z.object({

@@ -46,6 +46,20 @@ test.each(["before", "after"] as const)(
   },
 );
 
+test.each(["before", "after"] as const)(
+  "killed %s the push of a removal, the deletion guard counts it once",
+  async (moment) => {
+    const team = await lab.httpTeam({ deletionGuard: { delay: "0s", max: 2 } });
+    const [a, b, c] = await Promise.all([..."abc"].map((name) => team.publish(name, dag(name))));
+    await killAtPush(team, moment, () => a.startDeleting());
+    await lab.startOperator();
+    await a.gone();
+    await b.delete();
+    await c.delete();
+    expect(await team.remote.dags()).toEqual(["dags/c.py"]);
+  },
+);
+
 test("an edit that landed unreported and was then undone is no drift", async () => {
   const team = await lab.httpTeam();
   const spec = await team.publish(

@@ -116,16 +116,24 @@ test("a closed request stays closed until an edit or a reopening; a closed remov
   ]);
   await lab.restartOperator();
   expect((await team.target.reconcile()).status.orphanCount).toBe(0);
-  await team.close(removal.number);
-  await team.poll();
-  const { status } = await team.target.when(
-    "left an orphan",
-    ({ status }) => status.orphanCount === 1,
-  );
-  expect([await team.pulls(), await team.remote.dags()]).toEqual([[], ["dags/a.py"]]);
+  const orphans = (count) =>
+    team.target.when(`left ${count} orphans`, ({ status }) => status.orphanCount === count);
+  const next = async () => (await until("a request", async () => (await team.pulls())[0])).number;
+  const decline = async () => {
+    await orphans(0);
+    await team.close(await next());
+    await team.poll();
+    const { status } = await orphans(1);
+    expect([await team.pulls(), await team.remote.dags()]).toEqual([[], ["dags/a.py"]]);
+    return status.orphanDigest;
+  };
+  await decline();
 
-  await team.target.annotate("prune-orphans", status.orphanDigest);
-  await team.merge((await until("the pruning", async () => (await team.pulls())[0])).number);
+  // Each new act is proposed anew, though a request of the same files was closed.
+  await (await team.publish("a", dag("a"))).delete();
+  await team.target.annotate("prune-orphans", await decline());
+  await team.target.annotate("prune-orphans", await decline());
+  await team.merge(await next());
   expect(await team.remote.files()).toEqual(["README.md"]);
 });
 
@@ -186,6 +194,24 @@ test("autoMerge waits for a required check, and lost answers make one request an
   await spec.is("Published");
   expect([(await team.pulls("all")).length, (await team.remote.log()).length]).toEqual([1, 2]);
   expect(lost.size).toBe(2);
+});
+
+test("autoMerge leaves out a resource that is suspended, and merges the rest of its request", async () => {
+  const protect = { enable_status_check: true, status_check_contexts: ["ci"] };
+  const team = await reviewTeam(lab, gitea, { pullRequest: { autoMerge: true }, protect });
+  const [a, b] = [await team.create("a", dag("a")), await team.create("b", dag("b"))];
+  for (const spec of [a, b]) await spec.is("AwaitingMerge");
+  await a.patch({ suspend: true });
+  const [pull] = await team.pulls();
+  await until("its withdrawal", async () => (await team.changedIn(pull)).length === 1);
+  await team.api("POST", `/statuses/${await team.headOf(pull)}`, {
+    context: "ci",
+    state: "success",
+  });
+  await b.is("Published");
+  expect(await team.remote.dags()).toEqual(["dags/b.py"]);
+  await a.patch({ suspend: false });
+  await a.is("AwaitingMerge");
 });
 
 test("each DAG gets its request, a poll stays one call, and a merge commit counts", async () => {

@@ -1,270 +1,159 @@
 // Random operations under random faults, checked against a model. `npm run storm` is the long form.
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test } from "vitest";
-import { randomFrom } from "../../bench/inputs.ts";
-import { CLI } from "../../dev/paths.ts";
-import { attempt, run, until } from "../../dev/processes.ts";
-import { compile } from "../../src/index.ts";
-import { unpad } from "../../src/targets/store/padding.ts";
-import { API, condition, useLab } from "../support/lab.ts";
+import { readdirSync } from "node:fs";
+import { afterAll, describe, expect, test } from "vitest";
+import { until } from "../../dev/processes.ts";
+import { useLab } from "../support/lab.ts";
 import { useScratch } from "../support/scratch.ts";
-import { manifest } from "../support/specs.ts";
-import { People } from "../support/storm/people.ts";
-import { GitSite, S3Site, type Site } from "../support/storm/sites.ts";
+import { end, type Fault, pause, smallDisk } from "../support/storm/faults.ts";
+import { Storm } from "../support/storm/storm.ts";
 
 const SEEDS = (process.env.STORM_SEEDS ?? "1").split(",").map(Number);
 const OPERATIONS = Number(process.env.STORM_OPERATIONS ?? 200);
-const OPERATIONS_PER_FAULT = 25;
+const IS_LONG = OPERATIONS > 200;
+const OPERATIONS_PER_FAULT = 27;
+/** The long ones outlast a target's deadline, the wait before `Progressing`, and a watch. */
+const FAULT_MS = [
+  ...Array(7).fill([100, 400, 1200]).flat(),
+  ...(IS_LONG ? [6000, 17_000, 32_000] : []),
+];
+/** Five watches, and one connection each for the lone reader of a store, a forge and the probes. */
+const MORE = { descriptors: 0, objects: 100000, heapKiB: 100000, residentMiB: 400 };
 
 const scratch = useScratch();
-const lab = useLab({ operator: false });
-const cache = join(lab.folder, "git-cache");
+const reports: any[] = [];
 
-/** Gives the cache a small disk of its own, where we may mount one. */
-async function mountCache() {
-  mkdirSync(cache, { recursive: true });
-  const mounted =
-    (await attempt("mount", ["-t", "tmpfs", "-o", "size=64m", "tmpfs", cache])).status === 0;
-  if (mounted) onTestFinished(async () => void (await attempt("umount", ["--lazy", cache])));
-  return mounted;
-}
-
-/** Each begins a fault, and gives what ends it. */
-function faultsFor(git: GitSite, sites: Site[], canFill: boolean) {
-  const faults: Record<string, () => Promise<() => unknown>> = {
-    kill: async () => (await lab.operator.stop(), () => lab.launchOperator()),
-    pause: async () => (
-      lab.operator.child.kill("SIGSTOP"),
-      () => lab.operator.child.kill("SIGCONT")
-    ),
-    restart: async () => (await lab.plane.stopApiServer(), () => lab.plane.startApiServer()),
-    compact: async () => (await lab.plane.compact().catch(() => undefined), () => undefined),
-    rotate: async () => (
-      git.passwords.push(`storm-password-${git.passwords.length}`),
-      () => lab.putSecret(git.name, git.secret())
-    ),
-  };
-  for (const site of sites) {
-    for (const trouble of ["hang", "fail", "drop"] as const)
-      faults[`${site.name} ${trouble}`] = async () => (
-        (site.trouble = trouble),
-        () => (site.trouble = undefined)
-      );
-  }
-  if (canFill) {
-    faults.fill = async () => {
-      expect(() => writeFileSync(join(cache, "filler"), Buffer.alloc(64 * 2 ** 20 + 1))).toThrow(
-        "ENOSPC",
-      );
-      return () => rmSync(join(cache, "filler"));
+/** What a lone operator holds once every resource has gone. */
+async function usageAtRest(storm: Storm, descriptorsAtStart: number) {
+  const { replicas, sites } = storm;
+  await storm.clear();
+  const descriptors = await until("rest", () => {
+    const now = {
+      children: replicas.children(),
+      temporary: readdirSync(replicas.temporary),
+      caches: readdirSync(replicas.cache).length,
     };
-  }
-  return faults;
-}
-
-/** Passes each state of each DagSpec on, through restarts and compactions, until the signal. */
-async function watchSpecs(namespace: string, saw: (object) => void, signal: AbortSignal) {
-  let version = "";
-  while (!signal.aborted) {
-    try {
-      const path = `${API}/namespaces/${namespace}/dagspecs?watch=true&timeoutSeconds=3&resourceVersion=${version}`;
-      for await (const line of createInterface({ input: await lab.plane.open("GET", path) })) {
-        const { object } = JSON.parse(line);
-        version = object?.metadata?.resourceVersion ?? "";
-        if (object?.spec) saw(object);
-      }
-    } catch {
-      await sleep(100);
-    }
-  }
-}
-
-function usage() {
-  const { pid } = lab.operator.child;
-  const proc = (name: string) => readFileSync(`/proc/${pid}/${name}`, "utf8");
-  return {
-    children: proc(`task/${pid}/children`).split(" ").filter(Boolean).length,
-    descriptors: readdirSync(`/proc/${pid}/fd`).length,
-    caches: readdirSync(cache).length,
-    mebibytes: Math.round(Number(/VmRSS:\s+(\d+)/.exec(proc("status"))![1]) / 1024),
-  };
-}
-
-/** What a target should hold for the resources that live and were never edited by hand. */
-async function expectedIn(site: Site, target: object, people: People) {
-  const specs = people.resources.filter(
-    ({ lives, victim, targets }) => lives && !victim?.isEdited && targets.includes(site.name),
-  );
-  const items = specs.map((one) => manifest("DagSpec", one.name, people.specOf(one)));
-  const cwd = scratch({
-    "target.json": JSON.stringify(target),
-    "all.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+    expect(now).toEqual({ children: [], temporary: [], caches: sites.length - 1 });
+    const count = replicas.descriptors();
+    expect(count).toBeLessThanOrEqual(descriptorsAtStart + MORE.descriptors);
+    return count;
   });
-  await run(
-    CLI,
-    ["generate", "all.json", "--target", "target.json", "-n", people.team.name, "-o", "out"],
-    { cwd },
-  );
-  const files = items.flatMap((item) => {
-    const [{ dagId, files }] = compile(item).dags;
-    return [
-      [`${dagId}.py`, readFileSync(join(cwd, "out", `${dagId}.py`), "utf8")],
-      [`${dagId}.autoair.json`, files[`${dagId}.autoair.json`]],
-    ];
-  });
-  return Object.fromEntries(files);
+  return { descriptors, ...(await replicas.memory()) };
 }
 
-async function expectContents(site: Site, target: object, people: People) {
-  const [byHand, expected] = [people.byHand[site.name], await expectedIn(site, target, people)];
-  const stored = await site.contents();
-  expect(stored).toMatchObject(byHand);
-  // A hand-edited file keeps its document beside it.
-  const ours = Object.entries(stored).filter(
-    ([path]) => !(path.replace(".autoair.json", ".py") in byHand),
+async function expectNoCredential({ lab, replicas, checks, people, sites }: Storm) {
+  const metrics = await Promise.all(
+    replicas.all.map(async (one) => (await one.get("/metrics")).text()),
   );
+  const events = [await people.team.events(), await people.team.events("default")];
+  const lines = [
+    replicas.log(),
+    ...metrics,
+    ...checks.outputs,
+    ...events.flat().map((one) => JSON.stringify(one)),
+  ].flatMap((text) => text.split("\n"));
+  const credentials = [lab.plane.operatorToken, ...sites.flatMap((site) => site.credentials)];
+  // A message may be cut short within a long token.
   expect(
-    Object.fromEntries(
-      ours.map(([path, text]) => [path, unpad(path, Buffer.from(text)).toString()]),
-    ),
-  ).toEqual(expected);
+    lines.filter((line) => credentials.some((one) => line.includes(one.slice(0, 60)))),
+  ).toEqual([]);
 }
 
-test.each(SEEDS)(
-  "a storm from seed %i loses nothing",
-  { timeout: 240_000 + 1000 * OPERATIONS },
-  async (seed) => {
-    const picker =
-      (random: () => number) =>
-      <T>(choices: T[]) =>
-        choices[Math.floor(random() * choices.length)];
-    const [git, s3, team] = [
-      await GitSite.start(scratch()),
-      await S3Site.start(scratch()),
-      await lab.bareTeam(),
-    ];
-    const sites = [git, s3];
-    const faults = faultsFor(git, sites, await mountCache());
-    const done = new AbortController();
-    onTestFinished(async () => {
-      done.abort();
-      await lab.retireTargets();
-      for (const { name } of people.resources)
-        await team
-          .spec(name)
-          .delete()
-          .catch(() => undefined);
-      await lab.operator.stop("SIGTERM");
-      for (const site of sites) await site.stop();
-    });
-    const targets = new Map<Site, any>();
-    for (const site of sites) {
-      await lab.putSecret(site.name, site.secret());
-      const handle = await team.createTarget(
-        { ...site.spec(), deletionGuard: { delay: "0s", max: 1e6 } },
-        site.name,
-      );
-      targets.set(site, handle);
-    }
-    await lab.startOperator();
-    const people = new People(team, sites, picker(randomFrom(seed)));
-    await people.settleVictims();
-    const atStart = usage();
+describe.concurrent.each(SEEDS)("a storm from seed %i", (seed) => {
+  const lab = useLab({ operator: false });
 
-    const wrongs: string[] = [];
-    for (const site of sites) {
-      site.onGone = (name, edit) => {
-        const { leftAt } = people.resources.find((one) => one.name === name)!;
-        if (!(leftAt[site.name] > edit))
-          wrongs.push(`${name} went missing from ${site.name} after edit ${edit}`);
-      };
-    }
-    const statuses = new Set<string>();
-    let readyStates = 0;
-    const watching = watchSpecs(
-      team.name,
-      (object) => {
-        const ready = condition(object);
-        statuses.add(ready?.message);
-        if (ready?.status !== "True" || ready.observedGeneration !== object.metadata.generation)
-          return;
-        readyStates++;
-        const stamp = object.spec.dag.nodes[0].params?.bash_command.slice("echo ".length);
-        for (const site of sites.filter(({ name }) =>
-          object.spec.targets.some((one) => one.name === name),
-        ))
-          if (!site.published.has(stamp))
-            wrongs.push(`${stamp} was Ready before it was in ${site.name}`);
-      },
-      done.signal,
-    );
+  test(
+    "loses nothing",
+    { timeout: 240_000 + 1000 * OPERATIONS },
+    async ({ onTestFinished, onTestFailed }) => {
+      const storm = new Storm(lab, scratch, seed);
+      const { replicas, chance } = storm;
+      const disk = await smallDisk(replicas, onTestFinished);
+      onTestFinished(() => storm.stop());
+      onTestFailed(() => console.log(seed, storm.breaches, replicas.log().slice(-6000)));
+      // Gitea costs more than all the rest.
+      await storm.prepare(IS_LONG && seed % 4 === 0);
 
-    let operations = 0;
-    const struck: Record<string, number> = {};
-    const strike = async () => {
-      const pick = picker(randomFrom(~seed));
-      for (let count = 0; count < OPERATIONS / OPERATIONS_PER_FAULT; count++) {
-        await until("more operations", () => operations >= count * OPERATIONS_PER_FAULT, 240_000);
-        // One process lives through the last third, so that a leak has time to show.
-        const name = pick(
-          Object.keys(faults).filter(
-            (one) => one !== "kill" || count * OPERATIONS_PER_FAULT < (2 * OPERATIONS) / 3,
-          ),
+      const [faults, lengths] = [
+        chance.deal([...storm.outsideFaults(), ...disk]),
+        chance.deal(FAULT_MS),
+      ];
+      const t0 = Date.now();
+      const blow = async (share: number, onOperator: Fault[]) => {
+        const operations = Math.round(share * OPERATIONS);
+        const chosen = Array.from(
+          { length: Math.ceil(operations / OPERATIONS_PER_FAULT) },
+          (_, at): [Fault, number] => [
+            (at % 2 === 0 && onOperator.shift()) || faults.next().value,
+            lengths.next().value,
+          ],
         );
-        const end = await faults[name]();
-        await sleep(pick([100, 400, 1200]));
-        await end();
-        struck[name] = (struck[name] ?? 0) + 1;
-      }
-    };
-    const work = async () => {
-      for (; operations < OPERATIONS; operations++) {
-        const behind = () =>
-          operations / OPERATIONS_PER_FAULT - Object.values(struck).reduce((a, b) => a + b, 0);
-        await until("the next fault", () => behind() < 2);
-        await people.act();
-        await sleep(30);
-      }
-    };
-    await Promise.all([strike(), work()]);
+        await storm.blow(operations, chosen);
+        console.log(
+          "DBG",
+          share,
+          Date.now() - t0,
+          chosen.map(([f, ms]) => f.kind + " " + ms).join(),
+        );
+      };
+      const times = (count: number, some: Fault[]) => Array(Math.ceil(count)).fill(some).flat();
 
-    // No one asks for a pass: it has to converge by itself.
-    for (const { name, lives, victim } of people.resources) {
-      if (lives) await team.spec(name).is(victim?.isEdited ? "Drifted" : "Published");
-      else await team.spec(name).gone();
-    }
-    for (const [site, handle] of targets) {
-      await handle.is("Available");
-      await expectContents(site, await handle.get(), people);
-    }
-    done.abort();
-    await watching;
-    expect(wrongs).toEqual([]);
-    expect(readyStates).toBeGreaterThan(0);
+      // One process lives through the first two rounds, so that a leak has time to show.
+      await replicas.start(1);
+      for (const { target } of storm.sites) await target.is("Available");
+      const descriptors = await until(
+        "a quiet moment",
+        () => replicas.children().length === 0 && replicas.descriptors(),
+      );
+      await blow(0.2, []);
+      const warm = await usageAtRest(storm, IS_LONG ? descriptors : Infinity);
+      await blow(0.4, times(OPERATIONS / 1000, [pause(replicas)]));
+      const later = await usageAtRest(storm, descriptors);
+      console.log("DBG rest", Date.now() - t0, descriptors, warm, later);
+      for (const name of ["objects", "heapKiB", "residentMiB"])
+        expect(later[name] - warm[name], name).toBeLessThan(MORE[name]);
+      await expectNoCredential(storm);
+      expect(await replicas.stop("SIGTERM")).toEqual([0]);
 
-    const metrics = await (await lab.operator.get("/metrics")).text();
-    const outputs = JSON.stringify([
-      lab.operator.log(),
-      metrics,
-      [...statuses],
-      await team.events(),
-      await team.events("default"),
-    ]);
-    for (const secret of [
-      ...git.passwords.flatMap((one) => [one, btoa(`robot:${one}`)]),
-      s3.secret().secretkey,
-    ])
-      expect(outputs).not.toContain(secret);
-    const atEnd = await until("rest", () => {
-      const now = usage();
-      expect(now).toMatchObject({ children: 0, caches: 1 });
-      expect(now.descriptors).toBeLessThanOrEqual(atStart.descriptors + 40);
-      return now;
-    });
-    expect(atEnd.mebibytes).toBeLessThan(atStart.mebibytes + 100);
-    console.log(JSON.stringify({ seed, operations, struck, readyStates, atStart, atEnd }));
-  },
-);
+      await replicas.start(2);
+      await blow(
+        0.4,
+        times(OPERATIONS / 700, [
+          end(replicas, "SIGKILL"),
+          pause(replicas),
+          end(replicas, "SIGTERM"),
+        ]),
+      );
+      await expectNoCredential(storm);
+      await replicas.stop("SIGTERM");
+      await until("no process", () => replicas.children().length === 0);
+      expect([
+        storm.breaches,
+        readdirSync(replicas.cache),
+        readdirSync(replicas.temporary),
+      ]).toEqual([[], [], []]);
+
+      const { people, struck, missed, checks } = storm;
+      expect(checks.readyStates).toBeGreaterThan(0);
+      const { readyStates, conflicts } = checks;
+      reports.push({
+        seed,
+        operations: people.done,
+        faults: struck,
+        counts: { missed, readyStates, conflicts, leasesLost: replicas.leasesLost },
+        usage: { descriptors, warm, later },
+      });
+    },
+  );
+});
+
+/** The figures for docs/reliability.md. */
+afterAll(() => {
+  for (const part of ["operations", "faults", "counts"]) {
+    const sums: Record<string, number> = {};
+    for (const [kind, count] of reports.flatMap((one) => Object.entries<number>(one[part])).sort())
+      sums[kind] = (sums[kind] ?? 0) + count;
+    const total = Object.values(sums).reduce((a, b) => a + b, 0);
+    console.log(part === "counts" ? part : `${total} ${part}`, JSON.stringify(sums));
+  }
+  for (const { seed, usage } of reports) console.log(`seed ${seed}`, JSON.stringify(usage));
+});

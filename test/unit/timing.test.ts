@@ -46,9 +46,10 @@ describe("pacing", () => {
 
 describe("the deletion guard", () => {
   const settings = { delayMs: 5000, max: 25 };
+  const store = async () => undefined;
 
   test("waits until none has come for the delay, and for five minutes at most", () => {
-    const guard = new DeletionGuard(settings, []);
+    const guard = new DeletionGuard(settings, [], store);
     const start = Date.now();
     for (let index = 0; guard.allowance() === undefined; index++) {
       guard.add(`ns/d${index}`, Date.now());
@@ -57,10 +58,10 @@ describe("the deletion guard", () => {
     expect(Date.now() - start).toBe(5 * MINUTE);
   });
 
-  test("counts the ten minutes before a deletion was asked for", () => {
-    const guard = new DeletionGuard({ ...settings, delayMs: 0 }, []);
+  test("counts the ten minutes before a deletion was asked for", async () => {
+    const guard = new DeletionGuard({ ...settings, delayMs: 0 }, [], store);
     const start = Date.now();
-    guard.record(20);
+    await guard.record(20);
     vi.advanceTimersByTime(11 * MINUTE);
     guard.add("ns/late", Date.now());
     expect(guard.allowance()).toBe(25);
@@ -68,9 +69,9 @@ describe("the deletion guard", () => {
     expect(guard.allowance()).toBe(5);
   });
 
-  test("keeps a bounded record without losing count", () => {
-    const guard = new DeletionGuard({ delayMs: 0, max: 1000 }, []);
-    for (let index = 0; index < 300; index++) guard.record(1);
+  test("keeps a bounded record without losing count", async () => {
+    const guard = new DeletionGuard({ delayMs: 0, max: 1000 }, [], store);
+    for (let index = 0; index < 300; index++) await guard.record(1);
     guard.add("ns/a", Date.now());
     expect([guard.waves.length, guard.allowance()]).toEqual([100, 700]);
   });

@@ -1320,3 +1320,6 @@ spec:
                       count:
                         description: How many DAGs it had.
                         type: integer
+                      removing:
+                        description: One of its files, until the write is known to have landed.
+                        type: string

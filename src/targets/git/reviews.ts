@@ -1,61 +1,25 @@
 import type { GitSettings, ReviewSettings } from "../../spec/git-settings.ts";
-import { sha256 } from "../../spec/sha256.ts";
 import type { Forge, PullRequest, RequestText } from "../forges/forge.ts";
 import { openForge } from "../forges/open.ts";
 import { type Listing, TargetError } from "../target.ts";
-import { blobId, type FileEdit } from "./plumbing.ts";
-import type { BranchUpdate, Repository } from "./repository.ts";
-import { OPENS, type ReviewBranch, ReviewBranches } from "./review-branches.ts";
+import { blobId } from "./plumbing.ts";
+import type { Repository } from "./repository.ts";
+import { type ReviewBranch, ReviewBranches } from "./review-branches.ts";
+import { type BranchDraft, type Files, ReviewCommits } from "./review-commits.ts";
+import { MergeQueue } from "./review-merges.ts";
+import { branchPrefix, markerFor, WITHDRAWN } from "./review-names.ts";
 
-const MERGES_PER_ROUND = 10;
-const LONGEST_NAME = 100;
 const MARKER_ROOM = 100;
 const NO_MERGE = "It cannot merge by itself:";
-const WITHDRAWN = "withdrawn";
-const RESET = "Reset the generated files, to propose them anew\n";
 
 /** An open pull request of ours. */
 export interface Proposal extends ReviewBranch {
   request: PullRequest;
 }
 
-/** Files by path. Undefined removes one. */
-export type Files = Map<string, Buffer | undefined>;
-
 /** What one group's request should become. With no files, it is withdrawn. */
-export interface Draft {
-  group: string;
-  /** All that differs from the base. */
-  files: Files;
-  message: string;
+export interface Draft extends BranchDraft {
   text: RequestText;
-}
-
-function short(text: string, length: number): string {
-  return sha256(text).slice(0, length);
-}
-
-/** Text as one part of a branch's name. */
-export function branchPart(text: string): string {
-  const safe = text.replace(/[^\w-]/g, "+");
-  return safe.length <= LONGEST_NAME ? safe : `${safe.slice(0, LONGEST_NAME)}+${short(text, 8)}`;
-}
-
-/** Markdown shows nothing for this line. It tells which content a body describes. */
-function marker(token: string): string {
-  return `[//]: # (dagspec ${token})`;
-}
-
-function markerFor(versions: [string, string | undefined][]): string {
-  return marker(
-    short(
-      versions
-        .map((pair) => pair.join(" "))
-        .sort()
-        .join("\n"),
-      20,
-    ),
-  );
 }
 
 function versionsOf(files: Files): [string, string | undefined][] {
@@ -75,8 +39,7 @@ export class Reviews {
   readonly #declined = new Map<number, boolean>();
   /** Groups whose request may have been opened without its labels and reviewers. */
   readonly #undecorated = new Set<string>();
-  /** For each head that we asked to have merged: when, or never again once that is scheduled. */
-  #mergeAsked = new Map<string, number>();
+  readonly #merges = new MergeQueue();
 
   constructor(
     readonly repository: Repository,
@@ -84,8 +47,7 @@ export class Reviews {
     publisherId: string,
   ) {
     const { branch, path } = repository.settings;
-    const prefix = `dagspec/${branchPart(publisherId)}-${short(`${branch} ${path}`, 6)}/`;
-    this.#branches = new ReviewBranches(repository, prefix);
+    this.#branches = new ReviewBranches(repository, branchPrefix(publisherId, branch, path));
   }
 
   /** Requests are read before the base, so that one which has gone by a merge shows in the base. */
@@ -144,7 +106,7 @@ export class Reviews {
     if (!this.#declined.has(id)) {
       const request = await (await this.#api()).get(id, signal);
       this.#expectEnded(request);
-      const closed = request?.state === "closed" && !request.body.includes(marker(WITHDRAWN));
+      const closed = request?.state === "closed" && !request.body.includes(WITHDRAWN);
       this.#declined.set(id, closed || !request);
     }
     return this.#declined.get(id) ?? false;
@@ -161,21 +123,8 @@ export class Reviews {
 
   /** Brings the drafts' branches up to date in one push. */
   async push(drafts: Draft[], signal: AbortSignal): Promise<void> {
-    const updates: BranchUpdate[] = [];
-    const live = drafts.filter(({ files }) => files.size > 0);
-    for (const draft of live) {
-      const to = await this.#commit(draft, signal);
-      const from = (this.open.get(draft.group) ?? { head: this.#branches.heads.get(draft.group) })
-        .head;
-      if (to) updates.push({ branch: this.#branches.prefix + draft.group, from, to });
-    }
-    if (updates.length === 0) return;
-    await this.#rescue(
-      live.map(({ group }) => group).filter((group) => !this.open.has(group)),
-      signal,
-    );
-    await this.repository.push(updates, signal);
-    this.pushedAt = Date.now();
+    const commits = new ReviewCommits(this.#branches, this.#base, this.open);
+    if (await commits.push(drafts, signal)) this.pushedAt = Date.now();
   }
 
   /** Opens, updates or withdraws the request of a draft that has been pushed. */
@@ -186,7 +135,7 @@ export class Reviews {
     const forge = await this.#api();
     const known = this.open.get(group)?.request;
     if (files.size === 0) {
-      const body = `${marker(WITHDRAWN)}\n\nThe change is no longer wanted, or has arrived by another way.`;
+      const body = `${WITHDRAWN}\n\nThe change is no longer wanted, or has arrived by another way.`;
       if (known) await forge.close(known, { title: text.title, body }, signal);
       return undefined;
     }
@@ -206,32 +155,20 @@ export class Reviews {
     return request;
   }
 
-  /** Asks for the merges that have waited longest, and says whether one has happened. */
-  async autoMerge(signal: AbortSignal): Promise<boolean> {
+  /** Asks for a round of merges, less the groups that are about to change. Says whether one happened. */
+  autoMerge(outdated: ReadonlySet<string>, signal: AbortSignal): Promise<boolean> {
     // Others' commits must not ride into a protected branch on our credentials.
-    const ours = [...this.open.values()].filter(
-      ({ untouched }) => untouched && this.settings.autoMerge,
-    );
-    const askedAt = ({ head }: Proposal): number => this.#mergeAsked.get(head) ?? 0;
-    this.#mergeAsked = new Map(ours.map((proposal) => [proposal.head, askedAt(proposal)]));
-    const due = ours
-      .filter((one) => askedAt(one) < Infinity)
-      .sort((a, b) => askedAt(a) - askedAt(b));
-    let merged = false;
-    for (const { request, head } of due.slice(0, MERGES_PER_ROUND)) {
+    const mayMerge = ({ untouched }: Proposal, group: string): boolean =>
+      untouched && !outdated.has(group);
+    return this.#merges.round(this.open, mayMerge, async ({ request, head }) => {
       const forge = await this.#api();
       const result = await this.#mayBeRefused(request, NO_MERGE, () =>
         forge.autoMerge(request, head, signal),
       );
       if (result && this.troubles.get(request.id)?.startsWith(NO_MERGE))
         this.troubles.delete(request.id);
-      this.#mergeAsked.set(
-        head,
-        result === "scheduled" || result === "merged" ? Infinity : Date.now(),
-      );
-      merged ||= result === "merged";
-    }
-    return merged;
+      return result ?? "later";
+    });
   }
 
   #api(): Promise<Forge> {
@@ -259,86 +196,5 @@ export class Reviews {
       this.troubles.set(id, `${what} ${error.message}`);
       return undefined;
     }
-  }
-
-  /** The branch's next commit, if it needs one. It starts anew only where no one else has built on it. */
-  async #commit(
-    { group, files, message }: Draft,
-    signal: AbortSignal,
-  ): Promise<string | undefined> {
-    const opening = `${message}${OPENS}: ${group}\n`;
-    const proposal = this.open.get(group);
-    const all = [...files].map(([path, content]) => ({ path, content }));
-    if (!proposal || (await this.#conflicts(proposal, [...files.keys()], signal)))
-      return this.repository.commit(this.#base.revision, all, opening, signal);
-    if (!proposal.fork) {
-      // Someone has rewritten our first commit. A new one must show all that we change.
-      const resets = await this.#asInBase([...files.keys()], signal);
-      const reset = await this.repository.commit(proposal.head, resets, RESET, signal);
-      return this.repository.commit(reset, all, opening, signal);
-    }
-    const edits = await this.#editsOn(proposal, files, signal);
-    if (edits.length === 0) return undefined;
-    return this.repository.commit(proposal.head, edits, message, signal);
-  }
-
-  async #conflicts(
-    { untouched, fork, files }: Proposal,
-    paths: string[],
-    signal: AbortSignal,
-  ): Promise<boolean> {
-    if (!untouched || !fork || fork === this.#base.revision) return false;
-    const atFork = await this.repository.filesAt(fork, signal);
-    const differs = (path: string): boolean => {
-      const version = this.#base.files.get(path);
-      return (
-        atFork.get(path) !== version && (paths.includes(path) || files.get(path)?.now !== version)
-      );
-    };
-    return [...paths, ...files.keys()].some(differs);
-  }
-
-  async #editsOn(
-    { files: proposed }: Proposal,
-    files: Files,
-    signal: AbortSignal,
-  ): Promise<FileEdit[]> {
-    const edits = [...files]
-      .filter(
-        ([path, content]) =>
-          !proposed.has(path) || proposed.get(path)?.now !== (content && blobId(content)),
-      )
-      .map(([path, content]) => ({ path, content }));
-    const unwanted = [...proposed].flatMap(([path, { now }]) =>
-      files.has(path) || now === this.#base.files.get(path) ? [] : path,
-    );
-    return [...edits, ...(await this.#asInBase(unwanted, signal))];
-  }
-
-  async #asInBase(paths: string[], signal: AbortSignal): Promise<FileEdit[]> {
-    const versions = new Map<string, string>();
-    const edits: FileEdit[] = [];
-    for (const path of paths) {
-      const version = this.#base.files.get(path);
-      if (version) versions.set(path, version);
-      else edits.push({ path, content: undefined });
-    }
-    for await (const [path, content] of this.repository.read(versions, signal))
-      edits.push({ path, content });
-    return edits;
-  }
-
-  /** Before a branch starts anew, reviewers' commits on it get a branch of their own. */
-  async #rescue(groups: string[], signal: AbortSignal): Promise<void> {
-    const { prefix, heads } = this.#branches;
-    const updates = [...(await this.#branches.describe(groups, signal))].flatMap(
-      ([, { head, untouched }]) => {
-        const name = `kept/${head.slice(0, 12)}`;
-        return untouched || heads.has(name)
-          ? []
-          : [{ branch: prefix + name, from: undefined, to: head }];
-      },
-    );
-    if (updates.length > 0) await this.repository.push(updates, signal);
   }
 }

@@ -1,139 +1,202 @@
-// What people do during a storm, and the model of what that should leave behind.
+// What people do during a storm, and the model of what they have asked for.
 import { until } from "../../../dev/processes.ts";
 import type { Team } from "../lab.ts";
 import { dag } from "../specs.ts";
-import type { Site } from "./sites.ts";
+import type { Chance } from "./chance.ts";
+import type { Site } from "./site.ts";
 
 const SLOTS = 40;
-const VICTIMS_PER_SITE = 3;
+const SHARED_IDS = ["shared_a", "shared_b", "shared_c", "shared_d"];
+/** Longer than the longest fault and the back-off after it. */
+export const PATIENCE_MS = 150_000;
 
-interface Resource {
+export interface Resource {
   name: string;
   lives: boolean;
   dagId: string;
+  /** All that it has asked for. */
+  dagIds: Set<string>;
   edit: number;
-  targets: string[];
+  sites: Site[];
+  /** What keeps the last edit from being published. */
+  state: "valid" | "spoilt" | "suspended";
   /** By target, the last edit at which the resource asked to leave it. */
   leftAt: Record<string, number>;
-  /** It stays in one target, where its file has been or will be edited by hand. */
-  victim?: { site: Site; isEdited: boolean };
+  /** Its file in its one target has been edited by hand. */
+  isEdited?: boolean;
+}
+
+/** The API server may be down, or may have done it and died before its answer. */
+export function retrying(call: () => Promise<unknown>, alreadyDone = "none") {
+  const attempt = () =>
+    call().then(
+      () => true,
+      (error) => error.message.startsWith(alreadyDone) || Promise.reject(error),
+    );
+  return until("the API server", attempt, PATIENCE_MS);
 }
 
 export class People {
-  readonly resources: Resource[] = [];
-  /** By target, the files that people wrote. */
-  readonly byHand: Record<string, Record<string, string>> = {};
+  /** All that have ever lived, by name. */
+  readonly resources = new Map<string, Resource>();
+  readonly done: Record<string, number> = {};
+  /** Each person does one thing at a time, and waits for no other. */
+  readonly #persons: { act: () => Promise<string>; busy: Promise<unknown> }[] = [];
   #edits = 0;
 
   constructor(
     readonly team: Team,
     readonly sites: Site[],
-    readonly pick: <T>(choices: T[]) => T,
+    readonly chance: Chance,
   ) {
-    const resource = (name, more = {}) => ({
-      name,
-      lives: false,
-      dagId: name,
-      edit: 0,
-      targets: [],
-      leftAt: {},
-      ...more,
-    });
-    for (let slot = 0; slot < SLOTS; slot++) this.resources.push(resource(`r${slot}`));
+    const hire = (act) => this.#persons.push({ act, busy: Promise.resolve() });
+    for (let slot = 0; slot < SLOTS; slot++) hire(this.#author(`r${slot}`, chance.fork()));
     for (const site of sites) {
-      this.byHand[site.name] = {};
-      for (let at = 0; at < VICTIMS_PER_SITE; at++)
-        this.resources.push(
-          resource(`v${site.name}${at}`, {
-            targets: [site.name],
-            victim: { site, isEdited: false },
-          }),
-        );
+      hire(this.#administrator(site, chance.fork()));
+      // A pruning there would take hand-edited orphans too.
+      if (site.name !== "review")
+        for (const slot of "ab") hire(this.#meddler(`${site.name}${slot}`, site, chance.fork()));
     }
   }
 
-  specOf({ name, dagId, edit, targets }: Resource) {
+  get living() {
+    return [...this.resources.values()].filter(({ lives }) => lives);
+  }
+
+  specOf({ name, dagId, edit, sites, state }: Resource) {
     return {
-      dag: dag(dagId, `${name} ${edit}`),
-      targets: targets.map((target) => ({ name: target })),
+      dag: dag(dagId, `${name} ${edit}`, state === "spoilt" ? { nodes: [{ task_id: "x" }] } : {}),
+      targets: sites.map((site) => ({ name: site.name })),
+      suspend: state === "suspended",
     };
   }
 
-  async settleVictims() {
-    for (const one of this.resources.filter(({ victim }) => victim)) {
-      await this.#write(one, {});
-      await this.team.spec(one.name).is("Published");
-    }
-  }
-
   /** One random operation. */
-  async act() {
-    const one = this.pick(this.resources);
-    const kind = this.pick([
-      "edit",
-      "edit",
-      "edit",
-      "edit",
-      "rename",
-      "rename",
-      "retarget",
-      "retarget",
-      "delete",
-      "spoil",
-    ]);
-    if (this.pick([...Array(50).keys()]) === 0) return this.#addForeignFile();
-    if (one.victim && !one.victim.isEdited) return this.#editByHand(one);
-    // A victim that has gone stays gone, and another acts instead.
-    if (one.victim && !one.lives) return this.act();
-    if (!one.lives || (kind === "retarget" && !one.victim))
-      return this.#write(one, { targets: this.pick([["git"], ["s3"], ["git", "s3"]]) });
-    if (kind === "delete") return this.#delete(one);
-    if (kind === "spoil")
-      await this.#retrying(() =>
-        this.team.spec(one.name).patch({ dag: { nodes: [{ task_id: "x" }] } }),
-      );
-    return this.#write(one, kind === "rename" ? { dagId: `${one.name}_${this.#edits % 3}` } : {});
+  act() {
+    const person = this.chance.pick(this.#persons);
+    return (person.busy = person.busy
+      .then(person.act)
+      .then((kind) => (this.done[kind] = (this.done[kind] ?? 0) + 1)));
   }
 
-  async #write(one: Resource, change: Partial<Resource>) {
-    const handle = this.team.spec(one.name);
+  async write(one: Resource, change: Partial<Resource> = {}) {
+    const [handle, before, lived] = [this.team.spec(one.name), one.sites, one.lives];
     // Its last life must have ended, which a target in trouble delays.
-    if (!one.lives) await handle.gone();
-    const before = one.targets;
-    Object.assign(one, change, { edit: ++this.#edits });
-    for (const target of before) if (!one.targets.includes(target)) one.leftAt[target] = one.edit;
+    if (!lived) await this.#gone(one);
+    Object.assign(one, { state: "valid", lives: true, edit: ++this.#edits }, change);
+    one.dagIds.add(one.dagId);
+    for (const site of before) if (!one.sites.includes(site)) one.leftAt[site.name] = one.edit;
     const { dag: document, ...more } = this.specOf(one);
-    if (one.lives) await this.#retrying(() => handle.patch(this.specOf(one)));
-    else await this.#retrying(() => this.team.create(one.name, document, more), "409");
-    one.lives = true;
+    if (lived) await retrying(() => handle.patch(this.specOf(one)));
+    else await retrying(() => this.team.create(one.name, document, more), "409");
   }
 
-  async #delete(one: Resource) {
+  async delete(one: Resource) {
+    // Deleted under suspension, it would rightly leave its files.
+    if (one.state === "suspended") await this.write(one);
     one.lives = false;
     for (const { name } of this.sites) one.leftAt[name] = ++this.#edits;
-    await this.#retrying(() => this.team.spec(one.name).startDeleting(), "404");
+    await retrying(() => this.team.spec(one.name).startDeleting(), "404");
   }
 
-  async #editByHand({ victim, dagId }: Resource) {
-    victim!.isEdited = true;
-    this.byHand[victim!.site.name][`${dagId}.py`] = await victim!.site.append(
-      `${dagId}.py`,
-      "# by hand\n",
-    );
+  #gone({ name }: Resource) {
+    const isGone = () =>
+      this.team
+        .spec(name)
+        .get()
+        .then(
+          () => false,
+          (error) => error.message.startsWith("404"),
+        );
+    return until(`${name} to go`, isGone, PATIENCE_MS);
   }
 
-  async #addForeignFile() {
-    const [site, path] = [this.pick(this.sites), `foreign_${this.pick([1, 2, 3])}.py`];
-    this.byHand[site.name][path] = await site.append(path, `# ${++this.#edits}\n`);
+  #resource(name: string, dagId: string, sites: Site[] = []) {
+    const one: Resource = {
+      name,
+      dagId,
+      dagIds: new Set(),
+      sites,
+      lives: false,
+      edit: 0,
+      state: "valid",
+      leftAt: {},
+    };
+    this.resources.set(name, one);
+    return one;
   }
 
-  /** The API server may be down, or may have done it and died before its answer. */
-  #retrying(call: () => Promise<unknown>, alreadyDone = "none") {
-    return until("the API server", () =>
-      call().then(
-        () => true,
-        (error) => error.message.startsWith(alreadyDone) || Promise.reject(error),
-      ),
-    );
+  /** Looks after one DAG, whose resource may come back under its old name or a new one. */
+  #author(slot: string, chance: Chance) {
+    let [one, lives] = [this.#resource(slot, slot), 0];
+    const someSites = () => {
+      const some = this.sites.filter(({ name }) => chance.below(name === "review" ? 5 : 2) === 0);
+      return some.length > 0 ? some : [chance.pick(this.sites.slice(0, 2))];
+    };
+    return async () => {
+      if (!one.lives) {
+        if (chance.below(2)) one = this.#resource(`${slot}-${++lives}`, one.dagId);
+        return (await this.write(one, { sites: someSites() }), "create");
+      }
+      const changes = {
+        edit: () => ({}),
+        rename: () => ({ dagId: `${slot}_${chance.below(3)}` }),
+        clash: () => ({ dagId: chance.pick(SHARED_IDS) }),
+        retarget: () => ({ sites: someSites() }),
+        spoil: () => ({ state: "spoilt" }) as const,
+        suspend: () => ({ state: "suspended" }) as const,
+      };
+      const kind = chance.weighted({
+        edit: 6,
+        rename: 3,
+        clash: 2,
+        retarget: 4,
+        spoil: 1,
+        suspend: 1,
+        delete: 3,
+      });
+      await (kind === "delete" ? this.delete(one) : this.write(one, changes[kind]()));
+      return kind;
+    };
+  }
+
+  /** Publishes a DAG, edits its file by hand, and goes on to edit, rename or delete its resource. */
+  #meddler(slot: string, site: Site, chance: Chance) {
+    let [one, lives] = [undefined as Resource | undefined, 0];
+    return async () => {
+      if (!one?.lives) {
+        one = this.#resource(`${slot}${++lives}`, `${slot}${lives}`, [site]);
+        await this.write(one);
+        const stamp = `${one.name} ${one.edit}`;
+        const handle = this.team.spec(one.name);
+        await until(
+          stamp,
+          async () => (await handle.get()).status?.targets[0].reason === "Published",
+          PATIENCE_MS,
+        );
+        one.isEdited = true;
+        await site.append([`${this.team.name}/${one.dagId}.py`, `${one.dagId}.py`], "# by hand\n");
+        return "hand edit";
+      }
+      const kind = chance.pick(["edit", "rename", "delete"]);
+      if (kind === "delete") await this.delete(one);
+      else
+        await this.write(one, kind === "rename" ? { dagId: `${one.name}_${chance.below(3)}` } : {});
+      return kind;
+    };
+  }
+
+  /** Adds foreign files, and edits the target so that every DAG in it is compiled anew. */
+  #administrator(site: Site, chance: Chance) {
+    return async () => {
+      if (chance.below(2)) {
+        const path = chance.pick(["foreign.py", "lib/foreign.py", "../NOTES.md"]);
+        return (await site.append([path], `# ${++this.#edits}\n`), "foreign file");
+      }
+      // MinIO removes without a condition, so a move could take a hand edit of that very moment.
+      const layout = site.name === "git" ? chance.pick(["Flat", "Namespace"]) : "Flat";
+      site.settings = { layout, defaults: { tags: [`round${++this.#edits}`] } };
+      return (await retrying(() => site.target.patch(site.settings)), "target edit");
+    };
   }
 }
