@@ -74,7 +74,9 @@ export class Source {
   /** The findings for a resource with no usable target. Its catalog or policy may yet allow some. */
   checkAlone(): Diagnostic[] {
     const soften = (found: Diagnostic): Diagnostic =>
-      WRONG_FOR_ANY_TARGET.test(found.code) ? found : { ...found, severity: "warning" };
+      !this.routing || WRONG_FOR_ANY_TARGET.test(found.code)
+        ? found
+        : { ...found, severity: "warning" };
     return this.#remember(DEFAULT_SETTINGS, () => ({
       output: undefined,
       diagnostics: this.#compile(DEFAULT_SETTINGS).diagnostics.map(soften),

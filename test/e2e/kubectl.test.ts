@@ -179,6 +179,16 @@ test("typos survive kubectl and come back together, each with its path and a sug
   expect(await team.remote.files()).toEqual([]);
 });
 
+test("a typo outside the document is invalid too, on a new resource and on a published one", async () => {
+  const team = await lab.team();
+  const fresh = await team.create("a", dag("a"), { deletionpolicy: "Retain" });
+  expect((await fresh.is("InvalidSpec")).message).toContain('Did you mean "deletionPolicy"?');
+  const published = await team.publish("b", dag("b"));
+  await published.patch({ suspended: true });
+  expect((await published.is("InvalidSpec")).message).toContain('Did you mean "suspend"?');
+  expect(await team.remote.dags()).toEqual(["dags/b.py"]);
+});
+
 test("the stored spec equals the manifest, with no injected default", async () => {
   const team = await lab.team();
   const spec = { dag: dag("plain"), targets: [{ name: team.name }] };
