@@ -1,8 +1,9 @@
+import { classAdvice } from "../spec/habits.ts";
 import type { Catalog } from "./catalog.ts";
 import { className, typesOf } from "./class-entry.ts";
 import { plainJson } from "./config.ts";
 import type { Data } from "../spec/data.ts";
-import { didYouMean, quote } from "../spec/diagnostics.ts";
+import { quote } from "../spec/diagnostics.ts";
 
 export interface Listed {
   kind: string;
@@ -72,7 +73,7 @@ export function lookUp(catalog: Catalog, name: string): Described[] | { fault: s
   const found = all.filter((one) => one.name === path || className(one.name) === name);
   if (found.length > 0) return found.map(({ describe }) => describe());
   const fix =
-    didYouMean(
+    classAdvice(
       className(name),
       all.map((one) => className(one.name)),
     ) ?? "Try a search.";

@@ -9,6 +9,8 @@ import {
 } from "./files.ts";
 import { progress } from "./terminal.ts";
 
+const IS_PYTHON = { fault: "This is Python. Convert it with dagspec import-python." };
+
 /** Reads and compiles every DagSpec under the paths. Manifests of other kinds are passed over. */
 export async function loadInputs(
   paths: string[],
@@ -18,7 +20,7 @@ export async function loadInputs(
   const files = listFiles(paths);
   const bar = progress("Compiling", files.length);
   for (const file of files) {
-    const read = await readText(file.name);
+    const read = file.name.endsWith(".py") ? IS_PYTHON : await readText(file.name);
     const documents = "text" in read ? undefined : unreadable(read.fault);
     const source = {
       ...file,

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { parseTarget, type TargetSettings } from "../spec/dag-target.ts";
 import { valueAt } from "../spec/data.ts";
-import { isError, printable, startsWith, under } from "../spec/diagnostics.ts";
+import { type Diagnostic, isError, printable, startsWith, under } from "../spec/diagnostics.ts";
 import { manifestsIn, parseManifest } from "../spec/manifest.ts";
 import { decodeSecret } from "../targets/secret.ts";
 import { type SecretSource, TargetError } from "../targets/target.ts";
@@ -24,6 +24,12 @@ const secretManifest = z.object({
   data: strings,
   stringData: strings,
 });
+
+/** What is wrong with a DagTarget manifest. */
+export function checkTarget(item: unknown): Diagnostic[] {
+  const { value, diagnostics } = parseManifest(item);
+  return value ? parseTarget(value.metadata.name, value.spec).diagnostics : diagnostics;
+}
 
 /** The target that `--target` names, where that flag may be left out. */
 export async function loadOptionalTarget({

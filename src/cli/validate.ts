@@ -5,7 +5,7 @@ import { clashes, type Finding, type Input } from "../compile/inputs.ts";
 import { loadInputs } from "./inputs.ts";
 import { REPORTS } from "./report.ts";
 import { type CompileOptions, inputOptions } from "./options.ts";
-import { loadOptionalTarget } from "./target-file.ts";
+import { checkTarget, loadOptionalTarget } from "./target-file.ts";
 
 export type ValidateOptions = CompileOptions & {
   format: keyof typeof REPORTS;
@@ -34,7 +34,7 @@ async function importFindings(python: string, inputs: Input[]): Promise<Finding[
 
 export async function validateCommand(paths: string[], options: ValidateOptions): Promise<number> {
   const target = await loadOptionalTarget(options);
-  const inputs = await loadInputs(paths, await inputOptions(options, target));
+  const inputs = await loadInputs(paths, { ...(await inputOptions(options, target)), checkTarget });
   const imported =
     options.importCheck === undefined ? [] : await importFindings(options.importCheck, inputs);
   const findings = [...inputs.flatMap((input) => input.findings), ...clashes(inputs), ...imported];

@@ -52,6 +52,8 @@ export interface Input {
 export interface InputOptions {
   settingsFor: (namespace: string) => CompileSettings;
   namespace: string;
+  /** Without it, DagTargets are passed over. */
+  checkTarget?: (manifest: Data) => Diagnostic[];
 }
 
 export function locateAll(
@@ -98,6 +100,11 @@ function compileBare(
   { settingsFor, namespace }: InputOptions,
 ): Compiled {
   const { value: dag, diagnostics } = compileDocument(value, settingsFor(namespace), beside);
+  if (!dag && isDagFactory(value)) {
+    const message = "This looks like a file of dag-factory.";
+    const found = error("file", [], message, "Convert it with dagspec import-dag-factory.");
+    return { ...NOTHING, at: [], diagnostics: [found] };
+  }
   const dagId = dag?.dagId ?? valueAt(value, ["dag_id"]);
   const owner = typeof dagId === "string" ? `${namespace}/${dagId}` : undefined;
   return { owner, manifest: undefined, dags: dag && [dag], at: [], diagnostics };
@@ -110,16 +117,28 @@ export function isDocument(value: Data): boolean {
   );
 }
 
+function isDagFactory(value: Data): boolean {
+  return (
+    isMap(value) &&
+    !isDocument(value) &&
+    Object.values(value).some((one) => isMap(one) && "tasks" in one)
+  );
+}
+
+const NOTHING = { owner: undefined, manifest: undefined, dags: undefined };
+
 function compileAll(file: SourceText, document: YamlDocument, options: InputOptions): Compiled[] {
   const { value } = document;
   const { beside } = file;
-  if (value === undefined)
-    return [{ owner: undefined, manifest: undefined, dags: undefined, at: [], diagnostics: [] }];
+  if (value === undefined) return [{ ...NOTHING, at: [], diagnostics: [] }];
   if (!document.isManifest)
     return file.isFound && !isDocument(value) ? [] : [compileBare(value, beside, options)];
-  return manifestsIn(value)
-    .filter(({ kind, isOurs }) => kind === "DagSpec" || (isOurs && kind !== "DagTarget"))
-    .map(({ item, at }) => compileManifest(item, at, beside, options));
+  return manifestsIn(value).flatMap(({ item, at, kind, isOurs }) => {
+    if (kind === "DagSpec" || (isOurs && kind !== "DagTarget"))
+      return compileManifest(item, at, beside, options);
+    const found = isOurs && options.checkTarget?.(item);
+    return found ? { ...NOTHING, at, diagnostics: under(at, found) } : [];
+  });
 }
 
 /** The file, other than the spec's own, that holds the text which a finding is inside. */

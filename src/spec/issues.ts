@@ -2,6 +2,7 @@ import type { Code } from "./codes.ts";
 import type * as z from "zod";
 import { ExactNumber, valueAt } from "./data.ts";
 import { type Diagnostic, didYouMean, error, type Path, quote } from "./diagnostics.ts";
+import { fieldAdvice } from "./habits.ts";
 
 export type Parsed<T> = { value: T | undefined; diagnostics: Diagnostic[] };
 
@@ -46,7 +47,7 @@ const wording: z.core.$ZodErrorMap = (issue) => {
   switch (issue.code) {
     case "unrecognized_keys": {
       const known = Object.keys((issue.inst as z.ZodObject).shape);
-      return issue.keys.map((key) => `Unknown field.\t${didYouMean(key, known) ?? ""}`).join("\n");
+      return issue.keys.map((key) => `Unknown field.\t${fieldAdvice(key, known) ?? ""}`).join("\n");
     }
     case "invalid_type":
       return wrongType(issue.expected, issue.input);

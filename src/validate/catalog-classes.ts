@@ -4,6 +4,7 @@ import { type ClassEntry, className } from "../catalog/class-entry.ts";
 import { readPodArgument } from "../catalog/pod-values.ts";
 import type { Data, DataMap } from "../spec/data.ts";
 import { type Diagnostic, didYouMean, error, quote } from "../spec/diagnostics.ts";
+import { classAdvice } from "../spec/habits.ts";
 import { asTagged } from "../spec/values.ts";
 import { AIRFLOW_VERSIONS, atLeast } from "../spec/versions.ts";
 import { checkValue } from "./catalog-values.ts";
@@ -43,7 +44,7 @@ function inOtherVersions(
 function suggestPath(path: string, known: string[]): string | undefined {
   const name = className(path);
   const namesakes = known.filter((one) => className(one) === name);
-  const guess = didYouMean(name, known.map(className));
+  const guess = classAdvice(name, known.map(className));
   const [best] =
     namesakes.length > 0
       ? namesakes

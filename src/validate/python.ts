@@ -52,6 +52,15 @@ function* functionShape({ code, path }: PythonSource): Iterable<Diagnostic> {
   }
 }
 
+/** A whole function pasted in place of its body makes a task that succeeds and does nothing. */
+function* uncalledFunction({ code, path }: Body): Iterable<Diagnostic> {
+  if (!/^\s*(async )?def /m.test(code)) return;
+  const rest = topLevel(code).filter(({ tokens }) => !/^(@|import|from)$/.test(tokens[0] ?? ""));
+  if (rest.length === 0 || !rest.every(definedName)) return;
+  const message = "This only defines a function, which nothing calls.";
+  yield warning("uncalled", path, message, "Give the function's body alone, without its def.");
+}
+
 /** Checks a body as a function of its own, and places each fault in the text as it was given. */
 function bodyFaults(
   { code, parameters, isAsync }: Body,
@@ -76,6 +85,16 @@ function place({ line, column }: PythonFault): string {
   return `line ${line}, column ${column}`;
 }
 
+const CONTEXT =
+  /^(ds|ds_nodash|ts|ti|task_instance|params|dag_run|run_id|logical_date|data_interval_(start|end))$/;
+
+function adviceInBody(name: string, { parameters }: Body): string {
+  if (CONTEXT.test(name)) return "To get it from Airflow, add it to extra_parameters.";
+  if (/^(context|kwargs)$/.test(name))
+    return `To get it from Airflow, set context_parameter: ${name}.`;
+  return `${didYouMean(name, parameters) ?? ""} Import it or define it in the body.`.trim();
+}
+
 function* undefinedNames(
   source: PythonSource,
   faults: PythonFault[],
@@ -88,12 +107,9 @@ function* undefinedNames(
     const name = fault.undefinedName;
     if (name === undefined || defined.has(name) || reported.has(name)) continue;
     reported.add(name);
-    const fix =
-      source.kind === "body"
-        ? [didYouMean(name, source.parameters), "Import it or define it in the body."]
-        : ["Import it or define it."];
+    const fix = source.kind === "body" ? adviceInBody(name, source) : "Import it or define it.";
     const message = `The name ${quote(name)} at ${place(fault)} is not defined.`;
-    yield inText(report("lint:F821", source.path, message, fix.join(" ").trim()), fault);
+    yield inText(report("lint:F821", source.path, message, fix), fault);
   }
 }
 
@@ -120,6 +136,7 @@ function* checkSource(source: PythonSource, defined: ReadonlySet<string>): Itera
     return;
   }
   if (source.kind === "function") yield* functionShape(source);
+  if (source.kind === "body") yield* uncalledFunction(source);
   yield* undefinedNames(source, faults, defined);
 }
 

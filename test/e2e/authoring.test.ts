@@ -66,7 +66,7 @@ test("a folder's source files and dbt's manifest are no specs", async () => {
   });
 });
 
-test("a target's variable that kubectl would alter is pointed out", async () => {
+test("a target is checked too, and its variable that kubectl would alter is pointed out", async () => {
   const spec = `  namespaces: {names: ["*"]}\n  airflow: {version: "3.3"}\n  git: {url: "file:///none"}\n  vars: {python: 3.10}\n`;
   const folder = scratch({
     "a.yaml": "dag_id: a\n",
@@ -74,6 +74,15 @@ test("a target's variable that kubectl would alter is pointed out", async () => 
   });
   const { stderr } = await dagspec(folder, "validate a.yaml --target t.yaml");
   expect(stderr).toContain("t.yaml:8:18: warning: spec.vars.python: kubectl stores 3.10 as 3.1.");
+  writeFiles(folder, {
+    "u.yaml": `${head("u").replace("DagSpec", "DagTarget")}${spec}  intervall: 1m\n`,
+    "a.py": "import airflow\n",
+  });
+  expect(await findings(folder, "u.yaml a.py")).toMatchObject([
+    { code: "kubectl_alters" },
+    { file: "u.yaml", line: 9, fix: 'Did you mean "interval"?' },
+    { file: "a.py", message: expect.stringContaining("dagspec import-python") },
+  ]);
 });
 
 test("pack loses no DAG, file, null or order in silence", async () => {

@@ -1,7 +1,8 @@
 import type { Code } from "../codes.ts";
 import { type Data, type DataMap, extended, isMap, orderedMap, own } from "../data.ts";
-import { didYouMean, error, type Path, quote } from "../diagnostics.ts";
+import { error, type Path, quote } from "../diagnostics.ts";
 import { durationSeconds } from "../durations.ts";
+import { classAdvice, fieldAdvice } from "../habits.ts";
 import { callbacks } from "../task.ts";
 import type { ClassKind, Expansion, Signature } from "./context.ts";
 import type { Layer, Move } from "./layers.ts";
@@ -25,7 +26,7 @@ export function classPath(kind: ClassKind, name: Data, at: Path, expansion: Expa
       ]
     : [
         `The catalog has no ${noun} named ${quote(name)}.`,
-        didYouMean(name, byName.keys()) ?? "Find it with dagspec catalog search.",
+        classAdvice(name, [...byName.keys()]) ?? "Find it with dagspec catalog search.",
       ];
   expansion.diagnostics.push(error("class_name", at, message, fix));
   return "unknown.Class";
@@ -131,11 +132,11 @@ export class Rewriter implements Layer {
         this.move(key, section, name, argument(signature, name, this.fields[key] ?? null));
         continue;
       }
-      const fix = didYouMean(key, [...known, ...signature.params.keys()]);
+      const fix = fieldAdvice(key, [...known, ...signature.params.keys()]);
       this.fail(
         "unknown_field",
         key,
-        `This is no field here, and no parameter of ${signature.name}.`,
+        `This is no field here, and no parameter of ${signature.name.replace(/^The /, "the ")}.`,
         fix,
       );
     }
