@@ -30,6 +30,8 @@ interface HeldFile {
   header?: ReadHeader | undefined;
 }
 
+const FILE_LIKE_FOLDER = /^(.*?\.(?:py|yaml|json))\//;
+
 function describe(path: string, version: string, content: Buffer): HeldFile {
   const header = isDagPath(path) ? readHeader(content) : undefined;
   // A copy under another name or in another folder belongs to whoever made it.
@@ -63,8 +65,10 @@ export class Holdings {
       if (!listing.files.has(path)) updates.set(path, undefined);
     for (const [path, version] of listing.files) {
       if (this.#files.get(path)?.version === version) continue;
-      if (!couldBeOurs(path)) updates.set(path, { version });
-      else unread.set(path, version);
+      if (couldBeOurs(path)) unread.set(path, version);
+      // Any other file matters only by being in the way.
+      else if (!this.#files.has(path) && (!path.includes("/") || FILE_LIKE_FOLDER.test(path)))
+        updates.set(path, { version });
     }
     for await (const [path, content] of target.read(unread, signal)) {
       updates.set(path, describe(path, unread.get(path) ?? "", content));
@@ -151,7 +155,7 @@ export class Holdings {
 
   #index(action: "add" | "delete", path: string, file: HeldFile | undefined): void {
     if (!file) return;
-    const folder = /^(.*?\.(?:py|yaml|json))\//.exec(path)?.[1];
+    const folder = FILE_LIKE_FOLDER.exec(path)?.[1];
     if (folder) this.#folders[action](folder, path);
     for (const [name] of file.header?.companions ?? []) {
       if (isShared(name)) this.#users[action](beside(path, name), path);

@@ -11,7 +11,7 @@ const MOVED =
 const PROTECTED =
   /protected branch|not allowed to push|currently checked out|through a pull request/i;
 const DAMAGED =
-  /^(?!remote:).*(corrupt|bad object|\.lock'|not a git repository: |unable to (read|unpack)|inflate|is empty|shallow file|bad tree|did not send all)/m;
+  /^(?!remote:).*(corrupt|bad object|\.lock'|not a git repository: |unable to (read|unpack)|inflate|is empty|shallow file|bad tree|missing blob|did not send all)/m;
 
 /** What git said, on one line and the same for the same fault, so that status stays quiet. */
 export function explain({ stderr }: GitResult): string {
@@ -26,6 +26,11 @@ export function explain({ stderr }: GitResult): string {
 
 export function isCacheDamaged({ stderr }: GitResult): boolean {
   return DAMAGED.test(stderr);
+}
+
+/** A server may filter blobs out, and yet not send them when they are asked for. */
+export function refusesBlobs({ stderr }: GitResult): boolean {
+  return /unadvertised object|not our ref|want \w+ not valid/.test(stderr);
 }
 
 /** Why a push did not land, or undefined if it did. Only git's own report of the ref counts. */

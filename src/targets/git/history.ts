@@ -77,20 +77,20 @@ async function download(
 ): Promise<Map<string, Buffer>> {
   const wanted = new Map(blobs.map((blob) => [blob, blob]));
   const contents = new Map<string, Buffer>();
-  if (wanted.size > 0) await repository.fetchWithoutBlobs([...wanted.keys()], signal);
+
   for await (const [blob, content] of repository.read(wanted, signal)) contents.set(blob, content);
   return contents;
 }
 
-/** A DAG's versions on the base branch, newest first. Documents can be read until `publishing` closes. */
+/** A DAG's versions on the base branch, newest first. Documents can be read until the repository closes. */
 export async function gitHistory(
-  publishing: Repository,
+  repository: Repository,
   dagId: string,
   signal: AbortSignal,
 ): Promise<Version[]> {
-  const repository = await publishing.partialClone(signal);
+  await repository.prepare(signal);
   const { branch, path } = repository.settings;
-  if (!(await repository.fetchWithoutBlobs([`+refs/heads/${branch}:${REF}`], signal))) return [];
+  if (!(await repository.fetch([`+refs/heads/${branch}:${REF}`], Infinity, signal))) return [];
   const commits = await landings(repository, REF, pathspecsOf(path, dagId), signal);
   const states: (State & { note: Note | undefined })[] = [];
   for (const state of statesOf(commits, dagId).reverse())

@@ -1,4 +1,5 @@
 import { printable } from "../../spec/diagnostics.ts";
+import { parseDiff } from "./plumbing.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Logged {
@@ -65,14 +66,8 @@ export async function landings(
   }
   const pairs = [...line.values()].map(({ id, previous }) => [id, previous].join(" ").trim());
   const diff = ["diff-tree", "--stdin", "--root", "-r", "-z", "--no-renames", "--", ...pathspecs];
-  const output = await repository.local(diff, signal, {
-    input: Buffer.from(`${pairs.join("\n")}\n`),
-  });
-  let current: Landed | undefined;
-  const entries = output.toString().matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0|(\w+)\0/g);
-  for (const [, mode, blob, path = "", id] of entries) {
-    if (id) current = line.get(id);
-    else current?.files.set(path, mode?.startsWith("100") ? blob : undefined);
-  }
+  const output = await repository.local(diff, signal, Buffer.from(`${pairs.join("\n")}\n`));
+  for (const { commit = "", path, mode, now } of parseDiff(output))
+    line.get(commit)?.files.set(path, mode.startsWith("100") ? now : undefined);
   return [...line.values()].filter(({ files }) => files.size > 0).reverse();
 }

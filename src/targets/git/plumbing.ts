@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Change, Versions } from "../target.ts";
+import type { Change } from "../target.ts";
 
 export type FileEdit = Pick<Change, "path" | "content">;
 
@@ -31,23 +31,29 @@ export function importStream({ parent, author, message, changes }: Commit): Buff
   ]);
 }
 
-/** Reads the output of `git ls-tree -z`. */
-export function parseTree(output: Buffer): { type: string; id: string; path: string }[] {
-  return [...output.toString().matchAll(/\d+ (\w+) (\w+)\t([^\0]*)\0/g)].map(
-    ([, type = "", id = "", path = ""]) => ({ type, id, path }),
-  );
+/** A path's change. Undefined stands for no file. */
+export interface Difference {
+  /** Where the output names it. */
+  commit: string | undefined;
+  path: string;
+  mode: string;
+  was: string | undefined;
+  now: string | undefined;
 }
 
-/** Reads the output of `git cat-file --batch`. An object that is missing is undefined. */
-export function* parseBlobs(
-  output: Buffer,
-  asked: Versions,
-): Iterable<[string, Buffer | undefined]> {
-  let position = 0;
-  for (const path of asked.keys()) {
-    const start = output.indexOf("\n", position) + 1;
-    const size = Number(output.toString("latin1", position, start).split(" ")[2]);
-    position = Number.isNaN(size) ? start : start + size + 1;
-    yield [path, Number.isNaN(size) ? undefined : output.subarray(start, start + size)];
+/** Reads the output of `git diff-tree -r -z`. */
+export function* parseDiff(output: Buffer): Iterable<Difference> {
+  const blob = (id = ""): string | undefined => (/^0+$/.test(id) ? undefined : id);
+  let commit: string | undefined;
+  const entries = output.toString().matchAll(/:\d+ (\d+) (\w+) (\w+) \w\0([^\0]*)\0|(\w+)\0/g);
+  for (const [, mode = "", was, now, path = "", id] of entries) {
+    if (id) commit = id;
+    else yield { commit, path, mode, was: blob(was), now: blob(now) };
   }
+}
+
+/** Reads lines of an id, a tab and a ref. */
+export function parseRefs(output: Buffer): Map<string, string> {
+  const lines = output.toString().matchAll(/^(\w+)\t(.+)$/gm);
+  return new Map(Array.from(lines, ([, id = "", ref = ""]) => [ref, id]));
 }

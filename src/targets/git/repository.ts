@@ -1,30 +1,53 @@
+import { readdir, stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { GitSettings } from "../../spec/git-settings.ts";
 import { makeScratch, removeFolder } from "../scratch.ts";
 import { type SecretSource, TargetError, type Versions } from "../target.ts";
 import { type Access, accessFor } from "./access.ts";
-import { explain, isCacheDamaged, pushFailure } from "./failures.ts";
-import { type FileEdit, importStream, parseBlobs, parseTree } from "./plumbing.ts";
-import { type GitResult, type RunOptions, runGit } from "./run.ts";
+import { readBlobs } from "./blobs.ts";
+import { explain, isCacheDamaged, pushFailure, refusesBlobs } from "./failures.ts";
+import { type FileEdit, importStream, parseRefs } from "./plumbing.ts";
+import { type GitResult, runGit } from "./run.ts";
 import { Signer } from "./signing.ts";
+import { EMPTY_TREE, type Tree, treeAt } from "./tree.ts";
 
-/** After so many commits the cache is cloned anew, which costs less than repacking it. */
-const COMMITS_PER_CACHE = 500;
+/** After so many packs, or so much growth, the cache is cloned anew. That costs less than repacking. */
+const PACKS_PER_CACHE = 200;
+const GROWTH_PER_CACHE = 64 * 2 ** 20;
 /** Repeated failures may come from damage that we do not recognise. */
 const FAILURES_PER_CACHE = 3;
-const BLOBS_PER_READ = 500;
-/** Stands for a submodule, which has no content here. */
-const SUBMODULE = "submodule";
-
-/** A server that is told which commits we have takes it that we have their blobs. */
-const NO_NEGOTIATION: Access["config"] = [["fetch.negotiationAlgorithm", "noop"]];
 
 interface Cache {
   /** Holds the repository, and the key files that git reads. */
   root: string;
   repository: string;
-  commits: number;
+  /** Each commit and each fetch adds one. */
+  packs: number;
   failures: number;
+  /** Its size when it was first measured. */
+  bytes?: number;
+  /** The one that was last read. */
+  tree: Tree;
+}
+
+interface RemoteOptions {
+  config?: Access["config"];
+  input?: Buffer;
+  /** Whether a refused token is replaced, for a second try. */
+  mayRenew?: boolean;
+}
+
+async function packBytes({ repository }: Cache): Promise<number> {
+  const folder = join(repository, "objects", "pack");
+  const files = await Promise.all((await readdir(folder)).map((name) => stat(join(folder, name))));
+  return files.reduce((sum, { size }) => sum + size, 0);
+}
+
+async function isWorn(cache: Cache): Promise<boolean> {
+  if (cache.packs >= PACKS_PER_CACHE || cache.failures >= FAILURES_PER_CACHE) return true;
+  const bytes = await packBytes(cache).catch(() => NaN);
+  cache.bytes ||= bytes;
+  return Number.isNaN(bytes) || bytes > 2 * cache.bytes + GROWTH_PER_CACHE;
 }
 
 /** Moves a remote branch from one commit to another. Undefined stands for no branch. */
@@ -34,53 +57,77 @@ export interface BranchUpdate {
   to: string | undefined;
 }
 
-/** A shallow bare cache of a remote, with no work tree. Paths lie below the target's folder. */
+/**
+ * A bare cache of a remote. It holds only the blobs that have been read, unless the server knows no
+ * filters and sends all. Paths lie below the target's folder.
+ */
 export class Repository {
   #cache: Cache | undefined;
-  #partialClone: Repository | undefined;
+  #filters = true;
   readonly #signer = new Signer();
 
   constructor(
     readonly settings: GitSettings,
     readonly secrets: SecretSource,
     readonly cacheParent: string,
-    readonly config: Access["config"] = [],
   ) {}
 
-  /** Makes the cache if there is none, or the old one is worn. */
-  async prepare(signal: AbortSignal): Promise<void> {
-    const { commits = Infinity, failures = 0 } = this.#cache ?? {};
-    if (commits < COMMITS_PER_CACHE && failures < FAILURES_PER_CACHE) return;
+  /** Makes the cache if there is none, or the old one is worn. Says whether it did. */
+  async prepare(signal: AbortSignal): Promise<boolean> {
+    if (this.#cache && !(await isWorn(this.#cache))) return false;
     await this.close();
     const root = await makeScratch(this.cacheParent);
-    this.#cache = { root, repository: join(root, "repository"), commits: 0, failures: 0 };
-    await this.local(["init", "--bare", "--initial-branch=main"], signal);
+    const repository = join(root, "repository");
+    this.#cache = { root, repository, packs: 0, failures: 0, tree: EMPTY_TREE };
+    await this.local(["init", "--bare", "--initial-branch=main", "--object-format=sha1"], signal);
+    return true;
   }
 
-  /** A second cache, for whole history with few blobs. It closes with this one. */
-  async partialClone(signal: AbortSignal): Promise<Repository> {
-    const clone = (this.#partialClone ??= new Repository(
-      this.settings,
-      this.secrets,
-      this.cacheParent,
-      NO_NEGOTIATION,
-    ));
-    await clone.prepare(signal);
-    return clone;
+  /** Whether `prepare` has not been called for too many commits. */
+  get isOverdue(): boolean {
+    return this.#usable.packs >= 2 * PACKS_PER_CACHE;
   }
 
-  /** Says whether the remote has the branches. */
+  /** The remote's refs, by full name. */
+  async refs(args: string[], signal: AbortSignal, options?: RemoteOptions): Promise<Versions> {
+    const result = await this.#remote(["ls-remote", ...args], [], signal, options);
+    if (!result.ok)
+      throw new TargetError("unavailable", `git ls-remote failed: ${explain(result)}`);
+    return parseRefs(result.stdout);
+  }
+
+  /** Gets commits and trees. Says whether the remote has the branches. */
   fetch(refspecs: string[], depth: number, signal: AbortSignal): Promise<boolean> {
-    return this.#fetch(`--depth=${depth}`, refspecs, signal);
+    return this.#fetch(depth < Infinity ? [`--depth=${depth}`] : [], refspecs, signal);
   }
 
-  /** Gets no blobs but those that are named, unless the server knows no filters and sends all. */
-  fetchWithoutBlobs(refspecsOrBlobs: string[], signal: AbortSignal): Promise<boolean> {
-    return this.#fetch("--filter=blob:none", refspecsOrBlobs, signal);
+  /** Takes an id on each line. */
+  async fetchBlobs(input: Buffer, signal: AbortSignal): Promise<void> {
+    // A server that is told which commits we have takes it that we have their blobs.
+    const config: Access["config"] = [["fetch.negotiationAlgorithm", "noop"]];
+    await this.#fetch(["--stdin"], [], signal, { config, input });
   }
 
-  async #fetch(limit: string, refspecs: string[], signal: AbortSignal): Promise<boolean> {
-    const result = await this.remote(["fetch", "--verbose", limit, "--no-tags"], refspecs, signal);
+  async #fetch(
+    args: string[],
+    refspecs: string[],
+    signal: AbortSignal,
+    { config = [], input }: RemoteOptions = {},
+  ): Promise<boolean> {
+    const { url } = this.settings;
+    // Git would store these, and then any command would go to the network for a missing blob.
+    const partial: Access["config"] = [
+      [`remote.${url}.promisor`, "true"],
+      [`remote.${url}.partialCloneFilter`, "blob:none"],
+    ];
+    const fetch = ["fetch", "--verbose", "--no-tags", "--no-write-fetch-head", ...args];
+    const options = { config: [...(this.#filters ? partial : []), ...config], input };
+    const result = await this.#remote(fetch, refspecs, signal, options);
+    if (this.#filters && input && refusesBlobs(result)) {
+      this.#filters = false;
+      throw await this.damaged("the remote does not send single files");
+    }
+    if (result.ok) this.#usable.packs++;
     if (result.ok || result.stderr.includes("fatal: couldn't find remote ref")) return result.ok;
     this.#usable.failures++;
     throw new TargetError("unavailable", `git fetch failed: ${explain(result)}`);
@@ -91,43 +138,13 @@ export class Repository {
   }
 
   async filesAt(commit: string, signal: AbortSignal): Promise<Versions> {
-    const { path } = this.settings;
-    const [top = ""] = path.split("/");
-    const list = [
-      "--literal-pathspecs",
-      "ls-tree",
-      "-r",
-      "-z",
-      commit,
-      "--",
-      ...(top ? [top] : []),
-    ];
-    const prefix = path && `${path}/`;
-    const files: Versions = new Map();
-    for (const entry of parseTree(await this.local(list, signal))) {
-      if (prefix.startsWith(`${entry.path}/`)) {
-        const message = `${entry.path} is a file, link or submodule, where git.path needs a folder.`;
-        throw new TargetError("unavailable", message);
-      }
-      if (!entry.path.startsWith(prefix)) continue;
-      files.set(entry.path.slice(prefix.length), entry.type === "blob" ? entry.id : SUBMODULE);
-    }
-    this.#usable.commits++;
-    return files;
+    const cache = this.#usable;
+    cache.tree = await treeAt(this, commit, cache.tree, signal);
+    return cache.tree.files;
   }
 
-  async *read(files: Versions, signal: AbortSignal): AsyncIterable<[string, Buffer]> {
-    const all = [...files];
-    for (let start = 0; start < all.length; start += BLOBS_PER_READ) {
-      const asked = new Map(all.slice(start, start + BLOBS_PER_READ));
-      const input = Buffer.from(`${[...asked.values()].join("\n")}\n`);
-      const output = await this.local(["cat-file", "--batch"], signal, { input });
-      for (const [path, content] of parseBlobs(output, asked)) {
-        if (!content && asked.get(path) !== SUBMODULE)
-          throw await this.#damaged("a file is missing");
-        yield [path, content ?? Buffer.alloc(0)];
-      }
-    }
+  read(files: Versions, signal: AbortSignal): AsyncIterable<[string, Buffer]> {
+    return readBlobs(this, files, signal);
   }
 
   /** Makes a commit in the cache, signed if the target has a key, and gives its id. */
@@ -141,8 +158,8 @@ export class Repository {
     const changes = edits.map((edit) => ({ ...edit, path: posix.join(path, edit.path) }));
     const input = importStream({ parent, author, message, changes });
     const fastImport = ["fast-import", "--quiet", "--force", "--done", "--date-format=now"];
-    const commit = (await this.local(fastImport, signal, { input })).toString().trim();
-    this.#usable.commits++;
+    const commit = (await this.local(fastImport, signal, input)).toString().trim();
+    this.#usable.packs++;
     return signingSecretName === undefined ? commit : this.#sign(commit, signingSecretName, signal);
   }
 
@@ -150,7 +167,7 @@ export class Repository {
     const object = await this.local(["cat-file", "commit", unsigned], signal);
     const input = await this.#signer.signed(object, secretName, this.secrets(secretName));
     const store = ["hash-object", "-t", "commit", "-w", "--stdin"];
-    const commit = (await this.local(store, signal, { input })).toString().trim();
+    const commit = (await this.local(store, signal, input)).toString().trim();
     // With a ref, the next fetch tells the remote that we have it.
     await this.local(["update-ref", "refs/dagspec/next", commit], signal);
     return commit;
@@ -163,56 +180,52 @@ export class Repository {
     );
     const refspecs = updates.map(({ branch, to = "" }) => `${to}:refs/heads/${branch}`);
     const push = ["push", "--porcelain", "--no-verify", ...leases];
-    const failure = pushFailure(await this.remote(push, refspecs, signal));
+    const failure = pushFailure(await this.#remote(push, refspecs, signal));
     if (failure) throw failure;
   }
 
   async close(): Promise<void> {
     const root = this.#cache?.root;
     this.#cache = undefined;
-    await this.#partialClone?.close();
     if (root) await removeFolder(root);
   }
 
   /** The output of a git command that fails only if the cache is damaged. */
-  async local(
-    args: string[],
-    signal: AbortSignal,
-    more: Pick<RunOptions, "input"> = {},
-  ): Promise<Buffer> {
+  async local(args: string[], signal: AbortSignal, input?: Buffer): Promise<Buffer> {
     const { timeoutMs } = this.settings;
     const result = await runGit(args, {
       folder: this.#usable.repository,
       timeoutMs,
       signal,
-      ...more,
+      input,
     });
-    if (!result.ok) throw await this.#damaged(explain(result));
+    if (!result.ok) throw await this.damaged(explain(result));
     return result.stdout;
   }
 
-  async remote(
+  async #remote(
     args: string[],
     refspecs: string[],
     signal: AbortSignal,
-    mayRenew = true,
+    { mayRenew = true, ...options }: RemoteOptions = {},
   ): Promise<GitResult> {
     const { url, timeoutMs } = this.settings;
     const { root, repository: folder } = this.#usable;
     const access = await accessFor(this.settings, this.secrets, root, signal).catch(
       async (error: Error) => {
-        throw error instanceof TargetError ? error : await this.#damaged(error.message);
+        throw error instanceof TargetError ? error : await this.damaged(error.message);
       },
     );
     const result = await runGit([...args, "--", url, ...refspecs], {
       folder,
       timeoutMs,
       signal,
-      access: { ...access, config: [...access.config, ...this.config] },
+      input: options.input,
+      access: { ...access, config: [...access.config, ...(options.config ?? [])] },
     });
     if (!result.ok && access.renewAfter?.(result.stderr) && mayRenew)
-      return this.remote(args, refspecs, signal, false);
-    if (!result.ok && isCacheDamaged(result)) throw await this.#damaged(explain(result));
+      return this.#remote(args, refspecs, signal, { ...options, mayRenew: false });
+    if (!result.ok && isCacheDamaged(result)) throw await this.damaged(explain(result));
     return result;
   }
 
@@ -221,7 +234,8 @@ export class Repository {
     return this.#cache;
   }
 
-  async #damaged(cause: string): Promise<TargetError> {
+  /** Discards the cache, and gives the error to throw. */
+  async damaged(cause: string): Promise<TargetError> {
     await this.close();
     return new TargetError("stale", `git failed in its local cache: ${cause}`);
   }

@@ -1,5 +1,5 @@
 import { TargetError, type Versions } from "../target.ts";
-import { explain } from "./failures.ts";
+import { parseDiff, parseRefs } from "./plumbing.ts";
 import type { Repository } from "./repository.ts";
 
 const LOCAL = "refs/dagspec/review/";
@@ -24,16 +24,9 @@ export interface ReviewBranch {
   files: Map<string, ProposedFile>;
 }
 
-function parseRefs(output: Buffer, prefix: string): Versions {
-  const refs = output
-    .toString()
-    .split("\n")
-    .map((line) => line.split("\t"));
-  return new Map(
-    refs.flatMap(([id = "", ref = ""]) =>
-      ref.startsWith(prefix) ? [[ref.slice(prefix.length), id]] : [],
-    ),
-  );
+function below(prefix: string, refs: Versions): Versions {
+  const found = [...refs].filter(([ref]) => ref.startsWith(prefix));
+  return new Map(found.map(([ref, id]) => [ref.slice(prefix.length), id]));
 }
 
 /** Reads the branches that carry our pull requests. Each is named by what follows the prefix. */
@@ -49,10 +42,8 @@ export class ReviewBranches {
 
   /** Learns every branch's head, and describes those of these names that exist. */
   async read(names: string[], signal: AbortSignal): Promise<Map<string, ReviewBranch>> {
-    const result = await this.repository.remote(["ls-remote", "--heads"], [], signal);
-    if (!result.ok)
-      throw new TargetError("unavailable", `git ls-remote failed: ${explain(result)}`);
-    this.heads = parseRefs(result.stdout, `refs/heads/${this.prefix}`);
+    const refs = await this.repository.refs(["--heads"], signal);
+    this.heads = below(`refs/heads/${this.prefix}`, refs);
     const branches = await this.describe(names, signal);
     this.#byHead = new Map([...branches.values()].map((branch) => [branch.head, branch]));
     return branches;
@@ -81,7 +72,7 @@ export class ReviewBranches {
 
   async #localHeads(signal: AbortSignal): Promise<Versions> {
     const list = ["for-each-ref", "--format=%(objectname)%09%(refname)", LOCAL];
-    return parseRefs(await this.repository.local(list, signal), LOCAL);
+    return below(LOCAL, parseRefs(await this.repository.local(list, signal)));
   }
 
   async #inspect(name: string, signal: AbortSignal): Promise<ReviewBranch> {
@@ -122,13 +113,10 @@ export class ReviewBranches {
     const prefix = folder && `${folder}/`;
     const input = Buffer.from(`${oldestFirst.join("\n")}\n`);
     const diff = ["diff-tree", "--stdin", "-r", "-z", "--no-commit-id", "--no-renames"];
-    const output = (await this.repository.local(diff, signal, { input })).toString();
-    for (const [, old, next, fullPath = ""] of output.matchAll(
-      /:\d+ \d+ (\w+) (\w+) \w\0([^\0]*)\0/g,
-    )) {
+    const output = await this.repository.local(diff, signal, input);
+    for (const { path: fullPath, was: before, now } of parseDiff(output)) {
       if (!fullPath.startsWith(prefix)) continue;
       const path = fullPath.slice(prefix.length);
-      const [before, now] = [old, next].map((id = "") => (/^0+$/.test(id) ? undefined : id));
       const { was } = files.get(path) ?? { was: before };
       if (was === now) files.delete(path);
       else files.set(path, { was, now });

@@ -22,10 +22,13 @@ export interface RunOptions {
 const INHERITED =
   /^(PATH|HOME|USER|LOGNAME|TMPDIR|XDG_\w+|SSH_AUTH_SOCK|SSL_CERT_\w+|GIT_SSL_CA(INFO|PATH)|(HTTPS?|ALL|NO)_PROXY)$/i;
 
-/** The cache is replaced whole when it has grown, so git must not tidy it in the background. */
 const CONFIG: Access["config"] = [
+  // The cache is replaced whole when it has grown, so git must not tidy it in the background.
   ["gc.auto", "0"],
   ["maintenance.auto", "false"],
+  // Unpacking takes another process, which compresses everything again.
+  ["fastimport.unpackLimit", "0"],
+  ["core.compression", "1"],
 ];
 
 function configOf({ access }: RunOptions): Access["config"] {
@@ -72,13 +75,17 @@ function spawnGit(args: string[], options: RunOptions, abort: AbortSignal): Prom
       // simple-git takes a killed git, or a silent failure, for success. Only exit code 0 is.
       errors(error, { exitCode, stdOut, stdErr }) {
         const stderr = scrub(Buffer.concat(stdErr).toString(), options.access?.secrets);
+        // Taken away, or simple-git would make two more copies.
+        const stdout = Buffer.concat(stdOut.splice(0));
         const reason = stderr || (error instanceof Error ? error.message : "");
-        resolve({ ok: exitCode === 0, stdout: Buffer.concat(stdOut), stderr: reason });
+        resolve({ ok: exitCode === 0, stdout, stderr: reason });
         return undefined;
       },
     });
-    // A helper of a killed git holds the pipes until its own deadline, and would hold us with them.
     git.outputHandler((_command, stdout, stderr) => {
+      // simple-git waits 50 ms after a command that printed nothing.
+      stderr.once("end", () => stderr.emit("data", Buffer.alloc(0)));
+      // A helper of a killed git holds the pipes until its own deadline, and would hold us with them.
       for (const pipe of [stdout, stderr] as Readable[])
         abort.addEventListener("abort", () => pipe.destroy());
     });

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pMapIterable } from "p-map";
-import { sha256 } from "../../spec/sha256.ts";
 import type { StoreSettings } from "../../spec/store-settings.ts";
 import {
   type Change,
@@ -12,10 +11,10 @@ import {
   type Versions,
 } from "../target.ts";
 import { Bucket, CONCURRENCY } from "./bucket.ts";
-import { PRIVATE_FOLDER } from "./drivers/driver.ts";
 import { editsFor, partsOf } from "./edits.ts";
 import { stale } from "./failures.ts";
 import { History, historyPath } from "./history.ts";
+import { Inventory } from "./inventory.ts";
 import { unpad } from "./padding.ts";
 import { CLAIM_PATH, Transaction } from "./transaction.ts";
 
@@ -24,22 +23,14 @@ const PATIENCE_MS = 5000;
 const POLL_MS = 200;
 const MAX_CLAIMS_AWAITED = 100;
 
-/** A target in a folder below ours has bookkeeping too. */
-function listingOf(objects: Versions): Listing {
-  const files = [...objects].filter(([path]) => !`/${path}`.includes(`/${PRIVATE_FOLDER}`));
-  const lines = files.map(([path, version]) => `${path} ${version}\n`).sort();
-  const hash = sha256(lines.join(""));
-  return { revision: files.length > 0 ? hash.slice(0, 16) : undefined, files: new Map(files) };
-}
-
 /** A prefix of a bucket, or a folder. */
 export class StoreTarget implements Target {
   readonly writesPerMinute: number;
   readonly #bucket: Bucket;
-  /** Every object as of the last list or write, or undefined if the caller must list first. */
-  #seen: Versions | undefined;
-  /** The listing that the caller knows. */
-  #told: { revision: string | undefined } | undefined;
+  /** As of the last list or write. */
+  readonly #seen = new Inventory();
+  /** Whether the caller knows what has been seen. If not, it must list first. */
+  #told = false;
   #lastClaim: Buffer | undefined;
 
   constructor(
@@ -59,17 +50,16 @@ export class StoreTarget implements Target {
       await this.#outlastClaim(signal, readOnly);
       objects = await this.#bucket.list(signal);
     }
-    this.#seen = objects;
-    const listing = listingOf(objects);
-    if (this.#told && this.#told.revision === listing.revision) return undefined;
-    this.#told = { revision: listing.revision };
-    return listing;
+    const { revision } = this.#seen;
+    if (this.#seen.replace(objects).revision === revision && this.#told) return undefined;
+    this.#told = true;
+    return this.#seen.listing();
   }
 
   async *read(files: Versions, signal: AbortSignal): AsyncIterable<[string, Buffer]> {
     // Until the caller has read all, it cannot be said to know this listing.
-    const [seen, told] = [this.#seen, this.#told];
-    this.#seen = this.#told = undefined;
+    const told = this.#told;
+    this.#told = false;
     await this.#bucket.connect();
     const download = async ([path, version]: [string, string]): Promise<[string, Buffer]> => {
       const stored = await this.#bucket.get(path, signal);
@@ -77,27 +67,26 @@ export class StoreTarget implements Target {
       return [path, unpad(path, stored.content)];
     };
     yield* pMapIterable(files, download, { concurrency: CONCURRENCY });
-    [this.#seen, this.#told] = [seen, told];
+    this.#told = told;
   }
 
   async write(changes: Change[], _message: string, signal: AbortSignal): Promise<Listing> {
-    const seen = this.#seen;
-    if (!seen) throw stale();
+    if (!this.#told) throw stale();
     await this.#bucket.connect();
     // A DAG that we have not seen may need a shared file.
     if (changes.some(({ role, content }) => role === "shared" && !content)) {
-      if (listingOf(await this.#bucket.list(signal)).revision !== this.#told?.revision)
-        throw stale();
+      const now = new Inventory().replace(await this.#bucket.list(signal));
+      if (now.revision !== this.#seen.revision) throw stale();
     }
     for (const part of partsOf(changes)) {
-      await this.#writePart(part, seen, signal);
+      await this.#writePart(part, signal);
       // If a later part fails, the caller does not know of this one.
-      this.#seen = this.#told = undefined;
+      this.#told = false;
     }
-    const { revision } = listingOf(seen);
-    [this.#seen, this.#told] = [seen, { revision }];
+    this.#told = true;
+    const { revision, objects } = this.#seen;
     const written = changes.filter(({ content }) => content);
-    return { revision, files: new Map(written.map(({ path }) => [path, seen.get(path) ?? ""])) };
+    return { revision, files: new Map(written.map(({ path }) => [path, objects.get(path) ?? ""])) };
   }
 
   async history(dagId: string, signal: AbortSignal): Promise<Version[]> {
@@ -113,17 +102,14 @@ export class StoreTarget implements Target {
     return Promise.resolve();
   }
 
-  async #writePart(part: Change[][], seen: Versions, signal: AbortSignal): Promise<void> {
-    const edits = await editsFor(part, this.#bucket, seen, signal);
+  async #writePart(part: Change[][], signal: AbortSignal): Promise<void> {
+    const edits = await editsFor(part, this.#bucket, this.#seen.objects, signal);
     if (edits.length === 0) return;
     const transaction = Transaction.of(this.#bucket, edits, signal);
     this.#lastClaim = transaction.claim;
     await transaction.commit();
     this.#lastClaim = undefined;
-    for (const [path, version] of transaction.results) {
-      if (version === undefined) seen.delete(path);
-      else seen.set(path, version);
-    }
+    for (const [path, version] of transaction.results) this.#seen.set(path, version);
   }
 
   /** Waits for the present claim to go, and finishes its write if that was ours or has stalled. */

@@ -7,7 +7,7 @@ import { groupBy } from "../../spec/group-by.ts";
 import { TargetError } from "../target.ts";
 import { type Bucket, CONCURRENCY } from "./bucket.ts";
 import { STATE_FOLDER } from "./drivers/driver.ts";
-import { type Edit } from "./edits.ts";
+import type { Edit } from "./edits.ts";
 import { isStale, NoAnswer, stale } from "./failures.ts";
 import { bytes, fromBuffer, pack, toBuffer, unpack } from "./records.ts";
 
