@@ -83,7 +83,7 @@ async function publishVersions(cwd: string, count: number): Promise<void> {
 }
 
 async function fillCluster(cwd: string, count: number): Promise<() => unknown> {
-  const plane = await filledCluster(cwd, count, count);
+  const plane = await filledCluster(cwd, { resources: count, namespaces: 10, targets: 1 }, count);
   copyFileSync(plane.kubeconfig, join(cwd, "kubeconfig"));
   return () => plane.stop();
 }

@@ -1,4 +1,4 @@
-// `npm run bench -- [--seed N] [--resources 1000,5000] [--dags 1000] [--only compiler|commands|publish|operator]`
+// `npm run bench -- [--seed N] [--resources 1000,5000] [--dags 1000] [--only PART,…]`
 import { randomInt } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import { commandRows } from "./commands.ts";
 import { compilerRows } from "./compile.ts";
 import { interfaceRows } from "./interfaces.ts";
-import { operatorRows } from "./operator.ts";
+import { operatorRows, spreadRows } from "./operator.ts";
 import { publishRows } from "./publish.ts";
 import { type Row, table } from "./rows.ts";
 
@@ -20,6 +20,9 @@ const { values: options } = parseArgs({
   },
 });
 
+/** The bounds are measured with at least this many resources. */
+const BOUNDS_FROM = 2000;
+
 const folder = mkdtempSync(join(tmpdir(), "dagspec-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
 process.on("SIGINT", () => process.exit(130));
@@ -28,26 +31,24 @@ await import("../dev/build.ts");
 console.log(
   `Seed ${options.seed}; Node ${process.version}; ${cpus().length} × ${cpus()[0]?.model}`,
 );
-const rows: Row[] = [];
-const wants = (part: string): boolean => (options.only ?? part) === part;
-if (wants("compiler")) {
-  console.log("Measuring the compiler…");
-  rows.push(...(await compilerRows(folder, Number(options.seed))));
+const seed = Number(options.seed);
+const counts = options.resources.split(",").map(Number);
+const parts: Record<string, () => Promise<Row[]>> = {
+  compiler: () => compilerRows(folder, seed),
+  commands: () => commandRows(folder, seed),
+  interfaces: () => interfaceRows(folder, seed),
+  publish: () => publishRows(folder, Number(options.dags), seed),
+  async operator() {
+    const rows: Row[] = [];
+    for (const count of counts)
+      rows.push(...(await operatorRows(folder, count, seed, count >= BOUNDS_FROM)));
+    return rows;
+  },
+  spread: () => spreadRows(folder, Math.min(...counts), seed),
+};
+for (const name of options.only?.split(",") ?? Object.keys(parts)) {
+  const measure = parts[name];
+  if (!measure) throw new Error(`--only takes ${Object.keys(parts).join(", ")}.`);
+  console.log(`\n## ${name}\n`);
+  console.log(table(await measure()));
 }
-if (wants("commands")) {
-  console.log("Measuring each command…");
-  rows.push(...(await commandRows(folder, Number(options.seed))));
-}
-if (wants("interfaces")) {
-  console.log("Measuring each interface…");
-  rows.push(...(await interfaceRows(folder, Number(options.seed))));
-}
-if (wants("publish")) {
-  console.log(`Measuring the publishing of ${options.dags} DAGs…`);
-  rows.push(...(await publishRows(folder, Number(options.dags), Number(options.seed))));
-}
-for (const count of wants("operator") ? options.resources.split(",").map(Number) : []) {
-  console.log(`Measuring the operator with ${count} resources…`);
-  rows.push(...(await operatorRows(folder, count, Number(options.seed))));
-}
-console.log(`\n${table(rows)}`);

@@ -6,7 +6,6 @@ import { run } from "../dev/processes.ts";
 import { makeDocument, randomFrom } from "./inputs.ts";
 
 export const API = "/apis/dagspec.dev/v1alpha1";
-export const SPECS = `${API}/namespaces/default/dagspecs`;
 /** The same as the operator's. */
 const CONCURRENCY = 16;
 
@@ -25,18 +24,34 @@ export function resource(kind: string, name: string, spec: object): object {
   return { apiVersion: "dagspec.dev/v1alpha1", kind, metadata: { name }, spec };
 }
 
+export interface Layout {
+  resources: number;
+  namespaces: number;
+  targets: number;
+}
+
+/** Where the DagSpecs of a namespace are. The first is `default`. */
+export function specsIn(namespace: number): string {
+  return `${API}/namespaces/${namespace === 0 ? "default" : `n${namespace}`}/dagspecs`;
+}
+
 /** A new API server that holds the resources, so that neither side inherits the other's history. */
 export async function filledCluster(
   folder: string,
-  count: number,
+  { resources, namespaces, targets }: Layout,
   seed: number,
 ): Promise<ControlPlane> {
   const plane = await ControlPlane.start(mkdtempSync(join(folder, "cluster-")));
+  for (let at = 1; at <= namespaces; at++)
+    await plane.call("POST", "/api/v1/namespaces", { metadata: { name: `n${at}` } });
   const random = randomFrom(seed);
-  const all = Array.from({ length: count }, (_, at) =>
-    resource("DagSpec", `d${at}`, { dag: makeDocument(`d${at}`, 20, random) }),
-  );
-  await inParallel(all, (one) => plane.call("POST", SPECS, one));
+  await inParallel([...Array(resources).keys()], (at) => {
+    const spec = {
+      dag: makeDocument(`d${at}`, 20, random),
+      targets: [{ name: `t${at % targets}` }],
+    };
+    return plane.call("POST", specsIn(at % namespaces), resource("DagSpec", `d${at}`, spec));
+  });
   return plane;
 }
 

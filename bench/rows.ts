@@ -42,6 +42,19 @@ export function faster(times: number, work: string, ours: number, baseline: numb
   return { ...atMost(1 / times, work, ours, baseline), result, goal: `${times}× faster` };
 }
 
+/** A row with a limit of its own, and nothing to compare with. */
+export function within(limit: number, unit: string, work: string, ours: number): Row {
+  const shown = (value: number): string => `${Number(value.toPrecision(3))} ${unit}`;
+  return {
+    work,
+    ours: shown(ours),
+    baseline: "",
+    result: "",
+    goal: `at most ${shown(limit)}`,
+    met: ours <= limit,
+  };
+}
+
 export function table(rows: Row[]): string {
   const lines = rows.map((row) => [
     row.work,

@@ -28,7 +28,7 @@ function filesOf(
     };
   }
   const { files, contents } = render(dag, owner, target.settings);
-  return { path: files.path, code: contents.get(files.path) ?? "", needs };
+  return { path: files.path, code: String(contents.get(files.path)), needs };
 }
 
 export async function generateCommand(paths: string[], options: GenerateOptions): Promise<number> {

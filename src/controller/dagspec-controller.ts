@@ -1,14 +1,9 @@
 import { type Claim, HOLD, type Outcome } from "../reconcile/claim.ts";
-import {
-  type Decision,
-  decide,
-  decideDeletion,
-  type Resource,
-  type Targets,
-  type Waiting,
-} from "../reconcile/decide.ts";
+import { decide, decideDeletion } from "../reconcile/decide.ts";
+import type { Decision, Resource, Targets, Waiting } from "../reconcile/decider.ts";
 import type { PublishLoop } from "../reconcile/publish-loop.ts";
 import { dagSpecStatus, readyOf } from "../reconcile/status.ts";
+import { turn } from "../reconcile/turns.ts";
 import { FINALIZER, GROUP } from "../spec/dag-spec.ts";
 import type { DagSpecStatus, TargetEntry } from "../spec/status.ts";
 import type { DagSpec } from "./cluster.ts";
@@ -94,6 +89,7 @@ export class DagSpecController {
     this.#memory.set(key, memory);
     if (object.deletionTimestamp) memory.crdIsGoing ??= await this.#crdIsGoing();
 
+    await turn();
     const { decision, recheckMs } = this.#decide(object, memory);
     memory.entries = decision.entries;
     for (const notice of decision.notices.filter((one) => !memory.notices?.has(one))) {

@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { backOff } from "../reconcile/pacing.ts";
+import { turn } from "../reconcile/turns.ts";
 
 /** Resolves to how long to wait before another pass, if one is needed without any event. */
 export type Work = (key: string) => Promise<number | undefined>;
@@ -67,7 +67,7 @@ export class WorkQueue {
         if (key === undefined) await new Promise<void>((wake) => this.#sleepers.push(wake));
         else await this.#pass(key, work);
         // Passes that make no call would otherwise keep watches and probes waiting.
-        await setImmediate();
+        await turn();
       }
     };
     await Promise.all(Array.from({ length: workers }, worker));

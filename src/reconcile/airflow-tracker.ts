@@ -239,7 +239,7 @@ export class Tracker {
       ?.render()
       .find(({ files }) => files.path === path)
       ?.contents.get(path);
-    return ours?.replace(/\r\n?/g, "\n") === bytes.toString() ? "this" : "earlier";
+    return ours?.toString().replace(/\r\n?/g, "\n") === bytes.toString() ? "this" : "earlier";
   }
 }
 

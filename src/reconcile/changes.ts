@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { count } from "../explain/words.ts";
 import { truncate } from "../spec/diagnostics.ts";
 import { SPEC_SUFFIX } from "../spec/document.ts";
@@ -8,6 +7,7 @@ import { PRUNER } from "./claim.ts";
 import { dagIdOf, isDagPath, isShared } from "./files.ts";
 import { markRetained } from "./header.ts";
 import type { Holdings } from "./holdings.ts";
+import { turn } from "./turns.ts";
 import type { Step } from "./plan.ts";
 
 const MAX_SUBJECT = 72;
@@ -34,12 +34,11 @@ export async function changesFor(
   const changes = new Map<string, Change>();
   const put = (path: string, content: Change["content"], note: Note): unknown =>
     changes.set(path, { path, content, role: roleOf(path), dagId: dagIdOf(path), note });
-  for (const [index, step] of steps.entries()) {
+  for (const step of steps) {
+    await turn();
     const note = noteOf(step);
     for (const { contents } of step.write?.output.render() ?? [])
-      for (const [path, text] of contents) put(path, Buffer.from(text), note);
-    // Rendering thousands must not starve watches and probes.
-    if (index % 50 === 49) await setImmediate();
+      for (const [path, content] of contents) put(path, content, note);
   }
   const byPath = (field: "markRetained" | "remove"): Map<string, Step> =>
     new Map(steps.flatMap((step) => step[field].map((path) => [path, step] as const)));

@@ -3,11 +3,13 @@ import { printable, truncate } from "../spec/diagnostics.ts";
 import type { Note } from "../targets/target.ts";
 import type { DagFiles, Rendered } from "./files.ts";
 
-/** The files that a DagSpec wants in one target. Only their hashes stay in memory. */
+/** The files that a DagSpec wants in one target. Only their hashes stay in memory for long. */
 export interface Output {
   dags: DagFiles[];
   digest: string;
   render: () => Rendered[];
+  /** Lets go of the text, as no write is near. `render` can make it again. */
+  forget?: () => void;
 }
 
 /** What status says about a DagSpec in one target. */

@@ -26,7 +26,7 @@ export interface DagFiles {
 export interface Rendered {
   files: DagFiles;
   /** By path, in the order of writing: the DAG file comes last. */
-  contents: Map<string, string>;
+  contents: Map<string, Buffer>;
 }
 
 export type Placement = Pick<TargetSettings, "publisherId" | "layout">;
@@ -77,21 +77,18 @@ export function render(
 ): Rendered {
   const { dagId, code, model } = dag;
   const path = dagPath(layout, owner, dagId + dag.suffix);
-  const hashes = dag.companions.map(({ name, content }): [string, string] => [
-    name,
-    sha256(content),
-  ]);
+  const contents = new Map<string, Buffer>();
+  const hashes = dag.companions.map(({ name, content }): [string, string] => {
+    const bytes = Buffer.from(content);
+    contents.set(beside(path, name), bytes);
+    return [name, sha256(bytes)];
+  });
   const short = (text: string): string => sha256(text).slice(0, 16);
   const preserves: Header["preserves"] =
     model === undefined ? undefined : [short(code), short(model)];
-  const file = withHeader(
-    { publisher: publisherId, owner, dagId, companions: hashes, preserves },
-    code,
-  );
+  const header = { publisher: publisherId, owner, dagId, companions: hashes, preserves };
+  const file = Buffer.from(withHeader(header, code));
   const companions = hashes.map(([name, hash]) => ({ path: beside(path, name), hash }));
-  const contents = new Map(
-    dag.companions.map(({ name, content }) => [beside(path, name), content]),
-  );
   return {
     files: { dagId, path, hash: sha256(file), companions, preserves },
     contents: contents.set(path, file),

@@ -96,12 +96,18 @@ export class Source {
     return compiled;
   }
 
-  /** The text is needed for one write, if at all. Making it again costs less than keeping it. */
+  /** The text is kept for the first write only. */
   #outputOf(compiled: CompiledDag[], target: TargetSettings, settings: CompileSettings): Output {
-    const dags = this.#render(target, compiled).map(({ files }) => files);
-    const render = (): Rendered[] => this.#render(target, this.#compile(settings).value ?? []);
+    let kept: Rendered[] | undefined = this.#render(target, compiled);
+    const dags = kept.map(({ files }) => files);
+    const forget = (): void => (kept = undefined);
+    const render = (): Rendered[] => {
+      const rendered = kept ?? this.#render(target, this.#compile(settings).value ?? []);
+      forget();
+      return rendered;
+    };
     // The same files in another place have not been published there.
-    return { dags, digest: digestOf(dags, locationOf(target)), render };
+    return { dags, digest: digestOf(dags, locationOf(target)), render, forget };
   }
 
   #render(target: TargetSettings, dags: CompiledDag[]): Rendered[] {
