@@ -9,6 +9,8 @@ import type { KubeObject } from "./objects.ts";
 const REQUEST_DEADLINE_MS = 60_000;
 /** Service-account tokens are rotated on disk, and exec plugins' tokens expire. */
 const CREDENTIALS_TTL_MS = 60_000;
+/** As in Node's own agent. Without it, the connections of a burst stay for good. */
+const IDLE_CONNECTION_MS = 5000;
 const LONGEST_RETRY_AFTER_S = 60;
 
 export class ApiError extends Error {
@@ -146,7 +148,12 @@ export class KubeClient {
     const identity = JSON.stringify([options.ca, options.cert]);
     if (this.#pool?.identity !== identity) {
       this.#pool?.agent.destroy();
-      this.#pool = { agent: Object.assign(options.agent as Agent, { keepAlive: true }), identity };
+      // client-node makes the agent, and takes no options for it.
+      const agent = Object.assign(options.agent as Agent & { options: object }, {
+        keepAlive: true,
+      });
+      Object.assign(agent.options, { timeout: IDLE_CONNECTION_MS });
+      this.#pool = { agent, identity };
     }
     return { headers: options.headers, auth: options.auth, agent: this.#pool.agent };
   }

@@ -8,16 +8,16 @@ import { end, type Fault, pause, smallDisk } from "../support/storm/faults.ts";
 import { Storm } from "../support/storm/storm.ts";
 
 const SEEDS = (process.env.STORM_SEEDS ?? "1").split(",").map(Number);
-const OPERATIONS = Number(process.env.STORM_OPERATIONS ?? 200);
-const IS_LONG = OPERATIONS > 200;
-const OPERATIONS_PER_FAULT = 27;
+const OPERATIONS = Number(process.env.STORM_OPERATIONS ?? 120);
+const IS_LONG = OPERATIONS > 120;
+const OPERATIONS_PER_FAULT = IS_LONG ? 25 : 16;
 /** The long ones outlast a target's deadline, the wait before `Progressing`, and a watch. */
 const FAULT_MS = [
   ...Array(7).fill([100, 400, 1200]).flat(),
   ...(IS_LONG ? [6000, 17_000, 32_000] : []),
 ];
-/** Five watches, and one connection each for the lone reader of a store, a forge and the probes. */
-const MORE = { descriptors: 0, objects: 100000, heapKiB: 100000, residentMiB: 400 };
+/** One object kept for each operation must show. The heap and the process vary more by themselves. */
+const MOST_GROWTH = { objects: 300, heapKiB: 1024, residentMiB: 20 };
 
 const scratch = useScratch();
 const reports: any[] = [];
@@ -34,7 +34,7 @@ async function usageAtRest(storm: Storm, descriptorsAtStart: number) {
     };
     expect(now).toEqual({ children: [], temporary: [], caches: sites.length - 1 });
     const count = replicas.descriptors();
-    expect(count).toBeLessThanOrEqual(descriptorsAtStart + MORE.descriptors);
+    expect(count).toBeLessThanOrEqual(descriptorsAtStart);
     return count;
   });
   return { descriptors, ...(await replicas.memory()) };
@@ -77,13 +77,12 @@ describe.concurrent.each(SEEDS)("a storm from seed %i", (seed) => {
         chance.deal([...storm.outsideFaults(), ...disk]),
         chance.deal(FAULT_MS),
       ];
-      const t0 = Date.now();
       const blow = async (share: number, onOperator: Fault[]) => {
         const operations = Math.round(share * OPERATIONS);
         const chosen = Array.from(
           { length: Math.ceil(operations / OPERATIONS_PER_FAULT) },
           (_, at): [Fault, number] => [
-            (at % 2 === 0 && onOperator.shift()) || faults.next().value,
+            (at % 3 === 0 && onOperator.shift()) || faults.next().value,
             lengths.next().value,
           ],
         );
@@ -108,9 +107,8 @@ describe.concurrent.each(SEEDS)("a storm from seed %i", (seed) => {
       const warm = await usageAtRest(storm, IS_LONG ? descriptors : Infinity);
       await blow(0.4, times(OPERATIONS / 1000, [pause(replicas)]));
       const later = await usageAtRest(storm, descriptors);
-      console.log("DBG rest", Date.now() - t0, descriptors, warm, later);
       for (const name of ["objects", "heapKiB", "residentMiB"])
-        expect(later[name] - warm[name], name).toBeLessThan(MORE[name]);
+        expect(later[name] - warm[name], name).toBeLessThan(MOST_GROWTH[name]);
       await expectNoCredential(storm);
       expect(await replicas.stop("SIGTERM")).toEqual([0]);
 

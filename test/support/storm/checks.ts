@@ -126,7 +126,7 @@ export class Checks {
     if (items.length === 0) return {};
     const { spec } = await site.target.get();
     const cwd = this.scratch({
-      "target.json": JSON.stringify(manifest("DagTarget", site.name, { ...spec, layout: "Flat" })),
+      "target.json": JSON.stringify(manifest("DagTarget", site.name, spec)),
       "all.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }),
     });
     await run(
@@ -137,9 +137,12 @@ export class Checks {
     const folder = site.settings.layout === "Namespace" ? people.team.name : "";
     return Object.fromEntries(
       items.flatMap((item) => {
-        const [{ dagId, files }] = compile(item).dags;
+        const [{ dagId, files }] = compile(item, { defaults: site.settings.defaults }).dags;
         return [
-          [join(folder, `${dagId}.py`), readFileSync(join(cwd, "out", `${dagId}.py`), "utf8")],
+          [
+            join(folder, `${dagId}.py`),
+            readFileSync(join(cwd, "out", folder, `${dagId}.py`), "utf8"),
+          ],
           [join(folder, `${dagId}.autoair.json`), files[`${dagId}.autoair.json`]],
         ];
       }),

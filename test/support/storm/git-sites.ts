@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { GitServer } from "../../../dev/git-server.ts";
-import { attempt } from "../../../dev/processes.ts";
+import { attempt, run } from "../../../dev/processes.ts";
 import { startGitea } from "../gitea.ts";
 import { startStoreProxy } from "../places.ts";
 import { Remote } from "../remote.ts";
@@ -26,11 +26,14 @@ abstract class RepositorySite extends Site {
   }
 
   async contents() {
-    const read = async (path) => [relative("dags", path), await this.remote.read(path)];
-    const files: [string, string][] = [];
-    for (const path of await this.remote.files())
-      files.push((await read(path)) as [string, string]);
-    return Object.fromEntries(files);
+    const [commit] = await this.#lines("rev-parse", "--verify", "main");
+    const paths = await this.remote.files(commit);
+    const input = paths.map((path) => `${commit}:${path}\n`).join("");
+    const output = await run("git", ["-C", this.remote.path, "cat-file", "--batch=@@@"], { input });
+    const [, ...texts] = output.split("@@@\n");
+    return Object.fromEntries(
+      paths.map((path, at) => [relative("dags", path), texts[at].slice(0, -1)]),
+    );
   }
 
   /** Each commit is a state that Airflow may have fetched. */

@@ -8,7 +8,7 @@ import type { Site } from "./site.ts";
 const SLOTS = 40;
 const SHARED_IDS = ["shared_a", "shared_b", "shared_c", "shared_d"];
 /** Longer than the longest fault and the back-off after it. */
-export const PATIENCE_MS = 150_000;
+export const PATIENCE_MS = 120_000;
 
 export interface Resource {
   name: string;

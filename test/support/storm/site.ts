@@ -30,6 +30,7 @@ export abstract class Site {
   onGone: (name: string, edit: number) => void = () => undefined;
   #held = new Map<string, { edit: number; path: string }>();
   #looking: Promise<unknown> = Promise.resolve();
+  #changing: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly name: string,
@@ -51,7 +52,11 @@ export abstract class Site {
   abstract look(): Promise<unknown>;
 
   /** Appends a line to the first of these files that exists, or else makes the last. */
-  async append(paths: string[], line: string) {
+  append(paths: string[], line: string) {
+    return (this.#changing = this.#changing.then(() => this.#append(paths, line)));
+  }
+
+  async #append(paths: string[], line: string) {
     let [path, before] = ["", ""];
     await this.change(async (read) => {
       for (path of paths) if ((before = await read(path))) break;

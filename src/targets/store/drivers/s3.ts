@@ -1,9 +1,11 @@
-import { Agent } from "node:https";
 import { S3, type S3ClientConfig, type S3ServiceException } from "@aws-sdk/client-s3";
 import type { StoreSettings } from "../../../spec/store-settings.ts";
 import { type Connect, expectNoCredentials, quoted, type Secret } from "./driver.ts";
 
 type Credentials = S3ClientConfig["credentials"];
+
+/** The timeout closes idle connections, and leaves those in use alone. */
+const POOL = { keepAlive: true, timeout: 5000 };
 
 function keysOf(secret: Secret): Credentials {
   const { accesskey, secretkey, sessiontoken } = secret;
@@ -18,7 +20,7 @@ function keysOf(secret: Secret): Credentials {
 function configOf({ endpoint, region, options }: StoreSettings, secret: Secret): S3ClientConfig {
   const common = {
     region: region ?? process.env.AWS_REGION ?? "us-east-1",
-    requestHandler: { httpsAgent: new Agent({ keepAlive: true, ca: secret["ca.crt"] }) },
+    requestHandler: { httpAgent: POOL, httpsAgent: { ...POOL, ca: secret["ca.crt"] } },
   };
   const keys = keysOf(secret);
   const assumeRole: Credentials = async () => {
