@@ -87,12 +87,6 @@ describe.concurrent.each(SEEDS)("a storm from seed %i", (seed) => {
           ],
         );
         await storm.blow(operations, chosen);
-        console.log(
-          "DBG",
-          share,
-          Date.now() - t0,
-          chosen.map(([f, ms]) => f.kind + " " + ms).join(),
-        );
       };
       const times = (count: number, some: Fault[]) => Array(Math.ceil(count)).fill(some).flat();
 
