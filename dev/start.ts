@@ -55,10 +55,12 @@ function showHowToGoOn(plane: ControlPlane, operator: OperatorProcess): void {
   step("Go on in another terminal");
   console.log(`
   export KUBECONFIG='${plane.kubeconfig}' PATH='${plane.bin}':"$PATH"
+  alias dagspec="'${CLI}'" dags="git -C '${repository}'"
+  dagspec status
   kubectl edit dagspec hello
   kubectl describe dagspec hello
   kubectl explain dagspec.spec.dag.nodes
-  git -C '${repository}' log --patch
+  dags log --patch
   curl http://127.0.0.1:${operator.port}/metrics
   tail -f '${operator.logFile}'
 `);

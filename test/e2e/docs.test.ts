@@ -17,6 +17,7 @@ const scratch = useScratch();
 const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
@@ -119,6 +120,18 @@ test.each(blocks("js"))("the program in %s runs", async (_, text) => {
   const program = text.replace('"dagspec-operator"', JSON.stringify(join(ROOT, "dist/index.js")));
   const cwd = scratch({ "a.mjs": program });
   expect(await run(process.execPath, ["a.mjs"], { cwd })).toContain("with DAG(");
+});
+
+test("the README leads to every page", () => {
+  expect(pages.slice(1).filter((page) => !read("README.md").includes(`](${page})`))).toEqual([]);
+});
+
+test("the source files that the contributors' pages name exist", () => {
+  const text = read("docs/development.md") + read("docs/architecture.md");
+  const missing = [...text.matchAll(/`([\w.-]+\/[\w./-]+\.ts)`/g)]
+    .map(([, path]) => path)
+    .filter((path) => !["", "src", "src/codegen"].some((top) => existsSync(join(ROOT, top, path))));
+  expect(missing).toEqual([]);
 });
 
 test.each(pages)("the links of %s lead somewhere", (page) => {
