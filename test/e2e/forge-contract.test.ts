@@ -197,8 +197,14 @@ describe("one forge's own ways", () => {
     expect(await forge.autoMerge(request, commit, signal)).toBe("merged");
   });
 
-  test("GitHub's merge queue is not jumped", async () => {
-    const { stage, forge, commit, request } = await opened("github", { hasQueue: true });
+  test("Bitbucket's drafts are listed", async () => {
+    const { forge, request } = await opened("bitbucket", {}, { draft: true });
+    expect(await forge.listOpen("", signal)).toEqual([request]);
+    expect(await forge.latest("a", signal)).toEqual(request);
+  });
+
+  test.each(["github", "gitlab"])("%s: a merge queue or train is not jumped", async (provider) => {
+    const { stage, forge, commit, request } = await opened(provider, { hasQueue: true });
     expect(await forge.autoMerge(request, commit, signal)).toBe("scheduled");
     expect(await stage.inspect(request.id)).toMatchObject({ state: "open" });
   });

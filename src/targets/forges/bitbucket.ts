@@ -4,8 +4,12 @@ import { type Adapter, type Connection, pageUrl } from "./adapter.ts";
 import type { RequestText } from "./forge.ts";
 import { jsonApi, shaped, withQuery } from "./json-api.ts";
 
+/** A list can be filtered only by these. */
+const LISTED = ["OPEN", "MERGED", "DECLINED", "SUPERSEDED"] as const;
 const STATES = {
   OPEN: "open",
+  DRAFT: "open",
+  QUEUED: "open",
   MERGED: "merged",
   DECLINED: "closed",
   SUPERSEDED: "closed",
@@ -21,7 +25,7 @@ const pull = z.object({
   links: z.object({ html: z.object({ href: pageUrl }) }),
   title: z.string(),
   summary: z.object({ raw: z.string() }),
-  state: z.enum(["OPEN", "MERGED", "DECLINED", "SUPERSEDED"]),
+  state: z.enum([...LISTED, "DRAFT", "QUEUED"]),
   draft: z.boolean().optional(),
   close_source_branch: z.boolean().optional(),
   reviewers: z.array(z.object({ uuid: z.string(), account_id: z.string().optional() })).optional(),
@@ -39,12 +43,14 @@ export function bitbucket({ http, api, owner, name, base, review }: Connection):
     source.repository?.uuid === destination.repository?.uuid && destination.branch.name === base;
 
   async function* pages(
-    states: string[],
+    states: readonly string[],
     branch: string | undefined,
     signal: AbortSignal,
   ): AsyncIterable<Pull[]> {
     const terms = [
       `(${states.map((state) => `state = "${state}"`).join(" OR ")})`,
+      // Drafts are left out of a list that does not ask for them.
+      "(draft = true OR draft = false)",
       `destination.branch.name = ${JSON.stringify(base)}`,
       ...(branch ? [`source.branch.name = ${JSON.stringify(branch)}`] : []),
     ];
@@ -89,7 +95,7 @@ export function bitbucket({ http, api, owner, name, base, review }: Connection):
 
     openPages: (signal) => pages(["OPEN"], undefined, signal),
 
-    branchPages: (branch, signal) => pages(Object.keys(STATES), branch, signal),
+    branchPages: (branch, signal) => pages(LISTED, branch, signal),
 
     get: async (id, signal) => shaped(pull, await call("GET", `${pulls}/${id}`, signal)),
 

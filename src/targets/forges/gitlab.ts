@@ -10,6 +10,7 @@ const PAGE_SIZE = 100;
 const STATES = { opened: "open", locked: "open", closed: "closed", merged: "merged" } as const;
 
 const users = z.array(z.object({ id: z.number() }));
+const settings = z.object({ merge_trains_enabled: z.boolean().nullish() });
 const mergeRequest = z.object({
   iid: z.number(),
   web_url: pageUrl,
@@ -41,7 +42,8 @@ export function gitlab({
   review,
 }: Connection): Adapter<MergeRequest> {
   const call = jsonApi(http);
-  const requests = `${api}/projects/${encodeURIComponent(`${owner}/${name}`)}/merge_requests`;
+  const project = `${api}/projects/${encodeURIComponent(`${owner}/${name}`)}`;
+  const requests = `${project}/merge_requests`;
 
   function pages(
     filter: Record<string, string>,
@@ -117,18 +119,19 @@ export function gitlab({
     async merge({ iid, sha, detailed_merge_status: status, merge_when_pipeline_succeeds }, signal) {
       if (merge_when_pipeline_succeeds) return "scheduled";
       if (status !== "mergeable" && status !== "ci_still_running") return "later";
-      // GitLab 17.11 renamed the option.
-      const wait = status === "ci_still_running" && {
-        auto_merge: true,
-        merge_when_pipeline_succeeds: true,
-      };
+      const merge = { sha, squash: review.mergeMethod === "squash" };
       try {
-        const merge = { sha, squash: review.mergeMethod === "squash", ...wait };
-        const { state } = shaped(
-          mergeRequest,
-          await call("PUT", `${requests}/${iid}/merge`, signal, merge),
-        );
-        return state === "merged" ? "merged" : "scheduled";
+        // The call to merge would jump a train.
+        if (shaped(settings, await call("GET", project, signal)).merge_trains_enabled) {
+          if (status !== "mergeable") return "later";
+          await call("POST", `${project}/merge_trains/merge_requests/${iid}`, signal, merge);
+          return "scheduled";
+        }
+        // GitLab 17.11 renamed the option.
+        const wait = { auto_merge: true, merge_when_pipeline_succeeds: true };
+        const body = { ...merge, ...(status === "ci_still_running" && wait) };
+        const answer = await call("PUT", `${requests}/${iid}/merge`, signal, body);
+        return shaped(mergeRequest, answer).state === "merged" ? "merged" : "scheduled";
       } catch (error) {
         if ([405, 406, 409, 422].some((code) => isRefusal(error, code))) return "later";
         if (!isRefusal(error, 401)) throw error;

@@ -48,7 +48,8 @@ export function bitbucket(model: Model): Handler {
       const states = query.has("state") ? query.getAll("state") : ["OPEN"];
       const all = model
         .find({ branch: term("source"), base: term("destination") })
-        .filter((one) => states.includes(STATES[one.state]));
+        .filter((one) => states.includes(STATES[one.state]))
+        .filter((one) => !one.draft || /draft ?= ?true/.test(query.get("q") ?? ""));
       if (query.get("sort") !== "-created_on") all.reverse();
       const next = new URLSearchParams(query);
       next.set("page", String(page + 1));

@@ -4,7 +4,7 @@ import { assignGiven, type Model, pageOf, union } from "./model.ts";
 
 const USERS = ["robot", "reviewer", "other"];
 
-export function gitlab(model: Model): Handler {
+export function gitlab(model: Model, _faults, { hasQueue = false } = {}): Handler {
   const shown = (one) => ({
     iid: one.id,
     web_url: `https://gitlab.example.com/acme/dags/-/merge_requests/${one.id}`,
@@ -26,8 +26,16 @@ export function gitlab(model: Model): Handler {
     if (/^\/merge$/m.test(description)) request.state = "merged";
     return assignGiven(request, { title, body: description, draft: title?.startsWith("Draft:") });
   };
-  const at = "/api/v4/projects/acme%2Fdags/merge_requests";
+  const project = "/api/v4/projects/acme%2Fdags";
+  const at = `${project}/merge_requests`;
   return routes({
+    [`GET ${project}`]: () => [200, { id: 1, ...(hasQueue && { merge_trains_enabled: true }) }],
+    [`POST ${project}/merge_trains/merge_requests/*`]({ body }, id) {
+      if (!hasQueue) return [403, { message: "403 Forbidden" }];
+      if (body.sha !== model.get(id).sha) return [409, { message: "SHA does not match" }];
+      model.get(id).scheduled = true;
+      return [201, [{ merge_request: { iid: Number(id) }, status: "idle" }]];
+    },
     "GET /api/v4/users"({ query }) {
       const id = USERS.indexOf(query.get("username")!);
       return [200, id < 0 ? [] : [{ id }]];
@@ -63,6 +71,7 @@ export function gitlab(model: Model): Handler {
       const reviewers = body.reviewer_ids?.map((one) => USERS[one]);
       return [200, shown(assignGiven(request, { reviewers, state: body.state_event && "closed" }))];
     },
+    // It takes no heed of a train.
     [`PUT ${at}/*/merge`]({ body }, id) {
       const request = model.get(id);
       if (body.sha !== request.sha)
