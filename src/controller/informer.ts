@@ -89,8 +89,8 @@ export class Informer<Raw extends KubeObject, Kept> {
       } catch (error) {
         if (signal.aborted) return;
         failures++;
-        // 504 is the answer to a version from the future, as after a restore of etcd.
-        if (hasCode(error, 404, 410, 504)) this.#version = undefined;
+        // An outage may be a restore of etcd, and a watch from a future version just stays silent.
+        if (failures > 1 || hasCode(error, 404, 410, 504)) this.#version = undefined;
         const facts = { path: this.options.path, error: (error as Error).message };
         this.log[hasCode(error, 410) ? "debug" : "warn"](facts, "watch failed; retrying");
       }

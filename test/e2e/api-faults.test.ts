@@ -59,19 +59,25 @@ test("a watch that goes deaf is replaced", async () => {
   await oneWatchPerKind();
 });
 
-test("an expired watch lists again, and sees what it missed", async () => {
-  const team = await lab.team();
-  await lab.startOperator(proxy.kubeconfig);
-  const [edited, deleted] = [await team.publish("a", dag("a")), await team.publish("b", dag("b"))];
-  const expired = { type: "ERROR", object: { kind: "Status", code: 410, message: "too old" } };
-  proxy.intercept = ({ url }, response) =>
-    url.includes("watch=true") && response.end(`${JSON.stringify(expired)}\n`);
-  proxy.cutWatches();
-  await edited.patch({ dag: dag("a", "two") });
-  await deleted.delete();
-  await edited.is("Published");
-  expect(await team.remote.dags()).toEqual(["dags/a.py"]);
-});
+test.each([410, 500])(
+  "a watch that ends in %i lists again, and sees what it missed",
+  async (code) => {
+    const team = await lab.team();
+    await lab.startOperator(proxy.kubeconfig);
+    const [edited, deleted] = [
+      await team.publish("a", dag("a")),
+      await team.publish("b", dag("b")),
+    ];
+    const expired = { type: "ERROR", object: { kind: "Status", code, message: "no" } };
+    proxy.intercept = ({ url }, response) =>
+      url.includes("watch=true") && response.end(`${JSON.stringify(expired)}\n`);
+    proxy.cutWatches();
+    await edited.patch({ dag: dag("a", "two") });
+    await deleted.delete();
+    await edited.is("Published");
+    expect(await team.remote.dags()).toEqual(["dags/a.py"]);
+  },
+);
 
 test("429 is waited out, an expired page restarts the list, and all converges", async () => {
   const team = await lab.team();

@@ -226,6 +226,45 @@ test("a store that refuses CRC32 headers works with checksums: WhenRequired", as
   expect(await place.files()).toEqual([]);
 });
 
+test.each([
+  ["matches no ETag in quotes", ({ headers }) => headers["if-match"]?.includes('"'), 412],
+  ["has no conditional delete", (one) => one.method === "DELETE" && one.headers["if-match"], 501],
+])("a store that %s is edited and emptied", async (_, refuses, status) => {
+  const { place, proxy, via } = await proxied();
+  proxy.intercept = async (request, response, serve) =>
+    refuses(request) ? refuse(response, status, "Refused") : (await serve())();
+  await place.publish({ "n/a": dag("a") });
+  await place.publish({ "n/a": dag("a", "two") }, via());
+  expect((await place.contents())["a.py"]).toContain("echo two");
+  await place.publish({ "n/a": REMOVE }, via());
+  expect([await place.files(), proxy.requests.some(refuses)]).toEqual([[], true]);
+});
+
+test("where a store heeds the condition, an edit just before our delete is kept", async () => {
+  const { place, proxy, via } = await proxied();
+  await place.publish({ "n/a": dag("a") });
+  proxy.intercept = async ({ method, key, headers }, response, serve) => {
+    if (method !== "DELETE" || key !== "a.py") return (await serve())();
+    await place.byHand({ "a.py": "by hand" });
+    return headers["if-match"] ? refuse(response, 412, "PreconditionFailed") : (await serve())();
+  };
+  await place.publish({ "n/a": REMOVE }, via());
+  expect((await place.contents())["a.py"]).toBe("by hand");
+});
+
+test("GCS: a claim that meets the limit on writes to one name is tried again", async () => {
+  const { place, proxy, via } = await proxied("gs");
+  const limited = new Set();
+  proxy.intercept = async ({ method, url }, response, serve) =>
+    method !== "GET" && url.includes("claim") && !limited.has(method) && limited.add(method)
+      ? response
+          .writeHead(429)
+          .end('{"error":{"code":429,"errors":[{"reason":"rateLimitExceeded"}]}}')
+      : (await serve())();
+  expect(await place.publish(many(3), via())).toEqual({});
+  expect([(await place.files()).length, limited.size]).toEqual([6, 2]);
+});
+
 test("S3: a role is assumed once, and a KMS key encrypts", async () => {
   const { place, proxy, via } = await proxied();
   const roleArn = "arn:aws:iam::123456789012:role/dags";

@@ -18,9 +18,15 @@ function keysOf(secret: Secret): Credentials {
 }
 
 function configOf({ endpoint, region, options }: StoreSettings, secret: Secret): S3ClientConfig {
+  // Node heeds proxyEnv from 22.21 and 24.5 on.
+  const agent = { keepAlive: true, ca: secret["ca.crt"], proxyEnv: process.env };
   const common = {
     region: region ?? process.env.AWS_REGION ?? "us-east-1",
+<<<<<<< HEAD
     requestHandler: { httpAgent: POOL, httpsAgent: { ...POOL, ca: secret["ca.crt"] } },
+=======
+    requestHandler: { httpsAgent: new Agent(agent) },
+>>>>>>> 6e01241 (Make deletes conditional on compatible stores, and suit Ceph's ETags)
   };
   const keys = keysOf(secret);
   const assumeRole: Credentials = async () => {
@@ -47,6 +53,10 @@ function configOf({ endpoint, region, options }: StoreSettings, secret: Secret):
   };
 }
 
+function statusOf(error: unknown): number | undefined {
+  return (error as Partial<S3ServiceException>).$metadata?.httpStatusCode;
+}
+
 export const connect: Connect = (settings, secret) => {
   // Its notice about future releases would break a log of JSON lines.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
@@ -55,6 +65,13 @@ export const connect: Connect = (settings, secret) => {
   const encryption = options.kmsKey
     ? { ServerSideEncryption: "aws:kms" as const, SSEKMSKeyId: options.kmsKey }
     : {};
+  /** Some releases of Ceph match an ETag only without its quotes. */
+  async function ifMatch<T>(etag: string, send: (IfMatch: string) => Promise<T>): Promise<T> {
+    return send(etag).catch((error: unknown) => {
+      if (!endpoint || statusOf(error) !== 412) throw error;
+      return send(etag.replaceAll('"', ""));
+    });
+  }
   return {
     async list(Prefix, ContinuationToken, abortSignal) {
       const page = await s3.listObjectsV2({ Bucket, Prefix, ContinuationToken }, { abortSignal });
@@ -71,15 +88,24 @@ export const connect: Connect = (settings, secret) => {
       };
     },
     async put(Key, Body, over, abortSignal) {
-      const condition = over === undefined ? { IfNoneMatch: "*" } : { IfMatch: over };
-      const request = { Bucket, Key, Body, ...condition, ...encryption };
-      return quoted((await s3.putObject(request, { abortSignal })).ETag);
+      const send = (condition: object): Promise<{ ETag?: string }> =>
+        s3.putObject({ Bucket, Key, Body, ...condition, ...encryption }, { abortSignal });
+      const { ETag } = await (over === undefined
+        ? send({ IfNoneMatch: "*" })
+        : ifMatch(over, (IfMatch) => send({ IfMatch })));
+      return quoted(ETag);
     },
-    // Compatible stores may refuse the condition outright.
-    delete: (Key, version, abortSignal) =>
-      s3.deleteObject({ Bucket, Key, IfMatch: endpoint ? undefined : version }, { abortSignal }),
-    faultOf: (error: Partial<S3ServiceException> & NodeJS.ErrnoException) => ({
-      status: error.$metadata?.httpStatusCode,
+    delete(Key, version, abortSignal) {
+      const send = (IfMatch?: string): Promise<unknown> =>
+        s3.deleteObject({ Bucket, Key, IfMatch }, { abortSignal });
+      return ifMatch(version, send).catch((error: unknown) => {
+        // A compatible store may refuse the condition outright.
+        if (endpoint && [400, 501].includes(statusOf(error) ?? 0)) return send();
+        throw error;
+      });
+    },
+    faultOf: (error: NodeJS.ErrnoException) => ({
+      status: statusOf(error),
       code: error.code ?? error.name,
     }),
     close: () => s3.destroy(),
