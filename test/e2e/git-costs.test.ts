@@ -85,6 +85,7 @@ test("a cache that has grown is replaced, without the files that are known", asy
 test("a remote that filters files, but will not send one, is cloned whole", async () => {
   const { holdings, refresh } = await setUp({ oldProtocol: true });
   await expect(refresh()).rejects.toMatchObject({ kind: "stale" });
+  await expect(refresh()).rejects.toThrow("unadvertised object");
   expect([await refresh(), !!holdings.dagAt("a.py")]).toEqual([true, true]);
 });
 

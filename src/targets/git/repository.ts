@@ -5,7 +5,7 @@ import { makeScratch, removeFolder } from "../scratch.ts";
 import { type SecretSource, TargetError, type Versions } from "../target.ts";
 import { type Access, accessFor } from "./access.ts";
 import { readBlobs } from "./blobs.ts";
-import { explain, isCacheDamaged, pushFailure, refusesBlobs } from "./failures.ts";
+import { explain, isCacheDamaged, pushFailure } from "./failures.ts";
 import { type FileEdit, importStream, parseRefs } from "./plumbing.ts";
 import { type GitResult, runGit } from "./run.ts";
 import { Signer } from "./signing.ts";
@@ -16,6 +16,8 @@ const PACKS_PER_CACHE = 200;
 const GROWTH_PER_CACHE = 64 * 2 ** 20;
 /** Repeated failures may come from damage that we do not recognise. */
 const FAILURES_PER_CACHE = 3;
+/** A server may leave blobs out, and yet not send them when asked. Then we take them all. */
+const MAX_BLOB_FAILURES = 2;
 
 interface Cache {
   /** Holds the repository, and the key files that git reads. */
@@ -63,7 +65,7 @@ export interface BranchUpdate {
  */
 export class Repository {
   #cache: Cache | undefined;
-  #filters = true;
+  #blobFailures = 0;
   readonly #signer = new Signer();
 
   constructor(
@@ -121,11 +123,15 @@ export class Repository {
       [`remote.${url}.partialCloneFilter`, "blob:none"],
     ];
     const fetch = ["fetch", "--verbose", "--no-tags", "--no-write-fetch-head", ...args];
-    const options = { config: [...(this.#filters ? partial : []), ...config], input };
+    const options = {
+      config: [...(this.#blobFailures < MAX_BLOB_FAILURES ? partial : []), ...config],
+      input,
+    };
     const result = await this.#remote(fetch, refspecs, signal, options);
-    if (this.#filters && input && refusesBlobs(result)) {
-      this.#filters = false;
-      throw await this.damaged("the remote does not send single files");
+    if (input) this.#blobFailures = result.ok ? 0 : this.#blobFailures + 1;
+    if (input && !result.ok) {
+      await this.close();
+      throw new TargetError("stale", `git fetch failed: ${explain(result)}`);
     }
     if (result.ok) this.#usable.packs++;
     if (result.ok || result.stderr.includes("fatal: couldn't find remote ref")) return result.ok;
