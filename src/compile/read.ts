@@ -3,7 +3,7 @@ import { classesOf } from "../catalog/classes.ts";
 import { type Data, extended, isMap, own, toJson, valueAt } from "../spec/data.ts";
 import {
   type Diagnostic,
-  didYouMean,
+  fewHints,
   formatPath,
   isError,
   type Path,
@@ -21,11 +21,12 @@ import type { CompileSettings } from "./settings.ts";
 /** The files of a resource's `spec.files`, and else those of `beside`. */
 export function filesIn(texts: Record<string, string> = {}, beside?: Files): Files {
   const byPath = new Map(Object.entries(texts).map(([key, text]) => [insidePath(key), text]));
+  const [names, hint] = [Object.keys(texts), fewHints()];
   return (path) => {
     const text = own(texts, path) ?? byPath.get(path);
     if (text !== undefined) return { text };
     if (beside) return beside(path);
-    const fix = didYouMean(path, Object.keys(texts)) ?? "Add it, as dagspec pack does.";
+    const fix = hint(path, names) ?? "Add it, as dagspec pack does.";
     return { fault: `spec.files has no ${quote(path)}.`, fix, isMissing: true };
   };
 }

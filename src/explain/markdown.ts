@@ -28,7 +28,7 @@ const WORD_JOINER = "\u2060";
 /** Forges find mentions, references and addresses after Markdown's escapes are undone. */
 const WITHIN_REFERENCE =
   /(?<=[@#!$%&~^])(?=\S)|(?<=:)(?=[^\s"])|(?<=www)(?=\.)|(?<=[a-z]-)(?=\d)|^(?=[/:=])/gi;
-const MARKUP = /[\\`*[\]{}#|~$]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])|^[-+]|(?<=^\d+)[.)]/g;
+const MARKUP = /[\\`*[\]{}#|~$]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])|^[-+]|[.)](?<=^\d+.)/g;
 
 /** One line that a forge shows as it is, and does not act on. */
 export function escapeMarkdown(text: string): string {

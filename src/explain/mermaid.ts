@@ -10,7 +10,7 @@ const ENTITIES = new Map(
 );
 /** Labels are read as Markdown, where an underscore within a word is harmless. */
 const SPECIAL =
-  /["#$%&*+/:;<>@![\\\]`{|}~]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])|^-|(?<=^\d+)[.)]|(?<=www)\./g;
+  /["#$%&*+/:;<>@![\\\]`{|}~]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])|^-|[.)](?<=^\d+.)|(?<=www)\./g;
 
 const STYLES = {
   added: "fill:#d8f5dd,stroke:green,color:black",

@@ -25,6 +25,10 @@ export function isError(diagnostic: Diagnostic): boolean {
   return diagnostic.severity === "error";
 }
 
+export function distinct(findings: Diagnostic[]): Diagnostic[] {
+  return [...new Map(findings.map((found) => [JSON.stringify(found), found])).values()];
+}
+
 /** Re-roots findings about a part at the place where that part stands in the whole. */
 export function under(prefix: Path, diagnostics: Diagnostic[]): Diagnostic[] {
   return diagnostics.map((found) => ({ ...found, path: [...prefix, ...found.path] }));
@@ -75,8 +79,13 @@ export function summarize(diagnostic: Diagnostic): string {
   return `${path && `${path}: `}${messageWithFix(diagnostic)}`;
 }
 
+const MAX_NAME = 250;
+const MAX_HINTS = 20;
+
 /** Names the closest candidate, if a slip of the hand or a missing suffix explains the gap. */
 export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
+  // Comparing two names takes the product of their lengths.
+  if (name.length > MAX_NAME) return undefined;
   const typed = name.toLowerCase();
   let limit = Math.max(2, Math.floor(typed.length / 3)) + 1;
   let best: string | undefined;
@@ -87,4 +96,10 @@ export function didYouMean(name: string, candidates: Iterable<string>): string |
     if (distance < limit && distance < typed.length) [best, limit] = [candidate, distance];
   }
   return best === undefined ? undefined : `Did you mean ${quote(best)}?`;
+}
+
+/** A `didYouMean` that soon falls silent, for where the user gives both the names and the candidates. */
+export function fewHints(): typeof didYouMean {
+  let left = MAX_HINTS;
+  return (name, candidates) => (left-- > 0 ? didYouMean(name, candidates) : undefined);
 }

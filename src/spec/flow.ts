@@ -12,6 +12,7 @@ export class Flow {
   readonly #next = new Map<Node, Node[]>();
   readonly #previous = new Map<Node, Node[]>();
   readonly #members = new Map<Node, Node[]>();
+  readonly #entries = new Map<Node, Node[]>();
 
   constructor(readonly graph: Graph) {
     this.active = activeNodes(graph);
@@ -43,12 +44,16 @@ export class Flow {
   /** The tasks that an edge to this node reaches. */
   entries(node: Node): Node[] {
     if (node.kind !== "task_group") return [node];
+    const known = this.#entries.get(node);
+    if (known) return known;
     const isInside = (other: Node): boolean => this.graph.ancestors(other).includes(node);
     const isFirst = (member: Node): boolean => !this.previous(member).some(isInside);
-    return this.members(node)
+    const entries = this.members(node)
       .filter(isFirst)
       .flatMap((member) => this.entries(member))
       .filter(isFirst);
+    this.#entries.set(node, entries);
+    return entries;
   }
 
   /** The tasks that follow a task directly: by its own edges, and those of groups that it ends. */

@@ -57,6 +57,7 @@ function readTag(text: string, from: number, { kind, tokens }: JinjaTag): number
       // Within brackets, these are ordinary signs.
       [at, token] = [at - token.length + 1, token.charAt(0)];
     }
+    if (token === '"' || token === "'") return "a string is never closed";
     const partner = PARTNERS.get(token);
     if (partner) open.push(partner);
     else if (/^[)\]}]$/.test(token) && open.pop() !== token) return `unexpected ${token}`;

@@ -10,10 +10,13 @@ export interface Statement {
 /** A string with its prefix. One that is never closed takes the rest of its line, or of the text. */
 const STRING = String.raw`[a-zA-Z]{0,2}(?:"""[^]*?(?:(?<!\\)(?:\\\\)*"""|$)|'''[^]*?(?:(?<!\\)(?:\\\\)*'''|$)|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'?)`;
 const OPERATOR = String.raw`(?:\*\*|//|<<|>>|[-+*/%&|^@<>=!:])=?`;
+/** Only the opening of an f-string, with its quote in a group: its fields may hold any code. */
+const FORMATTED = `(?:[fFtT][rR]?|[rR][fFtT])("""|'''|"|')`;
 const TOKEN = new RegExp(
-  String.raw`#[^\n]*|\\\n|${STRING}|\d[\w.]*|[\w\x80-\uffff]+|${OPERATOR}|[^ \t\f]`,
+  String.raw`#[^\n]*|\\\n|${FORMATTED}|${STRING}|\d[\w.]*|[\w\x80-\uffff]+|${OPERATOR}|[^ \t\f]`,
   "g",
 );
+const IN_FORMATTED = /\\[^{}]|[{}"'\n]/g;
 
 export const AUGMENTED = /^(\*\*|\/\/|<<|>>|[-+*/%&|^@])=$/;
 
@@ -23,25 +26,82 @@ export function nesting(token: string): number {
   return token === ")" || token === "]" || token === "}" ? -1 : 0;
 }
 
+function find(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
+  pattern.lastIndex = from;
+  return pattern.exec(text);
+}
+
+/** What is open within an f-string: a string, a `{…}` field, its format, or a bracket. */
+type Open = { quote: string } | "field" | "format" | "bracket";
+
+/** Takes one token of a field's code, and returns where the next may start. */
+function stepInField(text: string, from: number, open: Open[]): number {
+  const match = find(TOKEN, text, from);
+  if (!match) return text.length;
+  const [token, quote] = match;
+  if (quote) open.push({ quote });
+  else if (nesting(token) > 0) open.push("bracket");
+  else if (nesting(token) < 0) open.pop();
+  else if (token.startsWith(":") && open.at(-1) === "field") open[open.length - 1] = "format";
+  return match.index + token.length;
+}
+
+function stepInText(text: string, from: number, open: Open[]): number {
+  const match = find(IN_FORMATTED, text, from);
+  if (!match) return text.length;
+  const [{ 0: sign, index }, top] = [match, open.at(-1)];
+  const end = typeof top === "object" ? top.quote : "}";
+  const isCutOff = sign === "\n" && (end === '"' || end === "'");
+  if (isCutOff || text.startsWith(end, index)) {
+    open.pop();
+    return isCutOff ? index : index + end.length;
+  }
+  if (top !== "format" && text.startsWith("{{", index)) return index + 2;
+  if (sign === "{") open.push("field");
+  return index + sign.length;
+}
+
+function endOfFormatted(text: string, from: number, quote: string): number {
+  const open: Open[] = [{ quote }];
+  let at = from;
+  while (open.length > 0 && at < text.length) {
+    const top = open.at(-1);
+    at = (top === "field" || top === "bracket" ? stepInField : stepInText)(text, at, open);
+  }
+  return at;
+}
+
+/** Visits each token, comment and line break, with its line from 1. Lines must end in LF. */
+export function eachToken(
+  text: string,
+  visit: (token: string, line: number, index: number) => void,
+): void {
+  for (let [at, line] = [0, 1], match; (match = find(TOKEN, text, at));) {
+    const { 0: start, 1: quote, index } = match;
+    const token = quote ? text.slice(index, endOfFormatted(text, TOKEN.lastIndex, quote)) : start;
+    visit(token, line, index);
+    at = index + token.length;
+    if (token === "\n") line++;
+    else if (token.includes("\n")) line += token.split("\n").length - 1;
+  }
+}
+
 export function statementsOf(source: string): Statement[] {
   const text = source.replace(/\r\n?/g, "\n");
   const statements: Statement[] = [];
   let open: Statement | undefined;
-  let [line, lineStart, depth] = [1, 0, 0];
-  TOKEN.lastIndex = 0;
-  for (let match; (match = TOKEN.exec(text));) {
-    const { 0: token, index } = match;
+  let [lineStart, depth] = [0, 0];
+  eachToken(text, (token, line, index) => {
     if (token === "\n") {
-      [line, lineStart] = [line + 1, index + 1];
+      lineStart = index + 1;
       if (depth === 0) open = undefined;
-      continue;
+    } else if (!token.startsWith("#")) {
+      if (!open)
+        statements.push((open = { line, indent: text.slice(lineStart, index), tokens: [] }));
+      depth = Math.max(depth + nesting(token), 0);
+      if (token !== "\\\n") open.tokens.push(token);
     }
-    if (token.startsWith("#")) continue;
-    if (!open) statements.push((open = { line, indent: text.slice(lineStart, index), tokens: [] }));
-    depth = Math.max(depth + nesting(token), 0);
-    if (token.includes("\n")) line += token.split("\n").length - 1;
-    if (token !== "\\\n") open.tokens.push(token);
-  }
+  });
   return statements;
 }
 

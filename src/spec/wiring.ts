@@ -10,26 +10,59 @@ export interface Wiring {
   early: Link[];
 }
 
-/** Makes links in their order. `members` has all the tasks within each group. */
-export function wire(links: Link[], members: ReadonlyMap<string, ReadonlySet<string>>): Wiring {
-  const [before, after] = [new Map<string, string[]>(), new Map<string, string[]>()];
-  const ends = (id: string, neighbours: Map<string, string[]>): string[] => {
-    const group = members.get(id);
-    if (!group) return [id];
-    return [...group].filter((task) => !neighbours.get(task)?.some((other) => group.has(other)));
-  };
-  const pairs = ([source, target]: Link): Link[] => {
-    const first = ends(target, before);
-    return ends(source, after).flatMap((last) => first.map((one): Link => [last, one]));
-  };
-  const made = links.flatMap((link) => {
-    const now = pairs(link);
-    for (const [source, target] of now) {
-      append(after, source, target);
-      append(before, target, source);
+/** An edge between two groups stands for one between each pair of their ends. */
+export const MAX_WAITS = 250_000;
+export const TOO_MANY_WAITS = `With groups resolved, tasks wait for each other more than ${MAX_WAITS} times.`;
+export const FEWER_WAITS = "Put an EmptyOperator between large groups.";
+
+type Members = ReadonlyMap<string, ReadonlySet<string>>;
+
+/** Each group's first and last tasks, by the edges that are made so far. */
+class Ends {
+  readonly #groupsOf = new Map<string, string[]>();
+  readonly #firsts = new Map<string, Set<string>>();
+  readonly #lasts = new Map<string, Set<string>>();
+
+  constructor(readonly members: Members) {
+    for (const [group, tasks] of members) {
+      this.#firsts.set(group, new Set(tasks));
+      this.#lasts.set(group, new Set(tasks));
+      for (const task of tasks) append(this.#groupsOf, task, group);
     }
-    return now;
-  });
-  const meant = new Map(links.flatMap(pairs).map((pair) => [pair.join(" "), pair]));
+  }
+
+  count([source, target]: Link): number {
+    return (this.#lasts.get(source)?.size ?? 1) * (this.#firsts.get(target)?.size ?? 1);
+  }
+
+  pairs([source, target]: Link): Link[] {
+    const firsts = [...(this.#firsts.get(target) ?? [target])];
+    const lasts = [...(this.#lasts.get(source) ?? [source])];
+    return lasts.flatMap((last) => firsts.map((first): Link => [last, first]));
+  }
+
+  add([source, target]: Link): void {
+    for (const group of this.#groupsOf.get(source) ?? []) {
+      if (!this.members.get(group)?.has(target)) continue;
+      this.#lasts.get(group)?.delete(source);
+      this.#firsts.get(group)?.delete(target);
+    }
+  }
+}
+
+/** Makes links in their order, unless they are too many. `members` has all tasks within each group. */
+export function wire(links: Link[], members: Members): Wiring | undefined {
+  const ends = new Ends(members);
+  const made: Link[] = [];
+  for (const link of links) {
+    if (made.length + ends.count(link) > MAX_WAITS) return undefined;
+    for (const pair of ends.pairs(link)) {
+      ends.add(pair);
+      made.push(pair);
+    }
+  }
+  const meant = new Map(
+    links.flatMap((link) => ends.pairs(link)).map((pair) => [pair.join(" "), pair]),
+  );
   return { meant: [...meant.values()], early: made.filter((pair) => !meant.has(pair.join(" "))) };
 }

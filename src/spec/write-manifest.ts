@@ -3,6 +3,7 @@ import { API_VERSION } from "./dag-spec.ts";
 import { type DataMap, ExactNumber, isMap, Tag, valueAt, walk } from "./data.ts";
 import { type Diagnostic, type Path, warning } from "./diagnostics.ts";
 import type { Document } from "./document.ts";
+import { inFormOrder, withParamOrder } from "./param-order.ts";
 import { parseDocument } from "./parse-document.ts";
 import { byKey, kubectlScalar } from "./scalars.ts";
 import type { Classes } from "./short/context.ts";
@@ -72,21 +73,8 @@ function yamlValue(value: unknown, path: Path, spellsNone: (path: Path) => boole
 /** The nearest name that Kubernetes accepts. A valid one stays as it is. */
 export function resourceNameFor(text: string): string {
   const name = text.toLowerCase().replace(/[^a-z0-9.-]+/g, "-");
-  const labels = name.split(".").map((label) => label.replace(/^-+|-+$/g, ""));
+  const labels = name.split(".").map((label) => label.replace(/^-+|(?<!-)-+$/g, ""));
   return labels.filter(Boolean).join(".") || "dag";
-}
-
-/** Kubernetes sorts keys, and so would reorder the trigger form. */
-export function withParamOrder(dag: DataMap): DataMap {
-  const params = isMap(dag.params) ? Object.entries(dag.params) : [];
-  const orders = params.map(([, param]) => valueAt(param, ["order"]));
-  if (orders.filter((order) => order == null).length < 2) return dag;
-  const last = Math.max(0, ...orders.filter((order) => typeof order === "number"));
-  const ordered = params.map(([name, param], at) => [
-    name,
-    { ...(isMap(param) ? param : { default: param }), order: orders[at] ?? last + at + 1 },
-  ]);
-  return { ...dag, params: Object.fromEntries(ordered) as DataMap };
 }
 
 export interface ManifestParts {
@@ -142,7 +130,8 @@ export function lostInManifest(document: Document): Diagnostic[] {
   const reparsed = parseDocument(sorted(document)).value;
   walk(document, (value, path) => {
     const stored = valueAt(reparsed, path);
-    if (isMap(value) && isMap(stored) && keysOf(value) !== keysOf(stored))
+    const keys = path.length === 1 && path[0] === "params" ? formOf : keysOf;
+    if (isMap(value) && isMap(stored) && keys(value) !== keys(stored))
       found.push(warning("kubectl_alters", [...path], "Kubernetes sorts these keys."));
   });
   return found;
@@ -150,6 +139,10 @@ export function lostInManifest(document: Document): Diagnostic[] {
 
 function keysOf(map: DataMap): string {
   return JSON.stringify(Object.keys(map).filter((key) => map[key] !== undefined));
+}
+
+function formOf(params: DataMap): string {
+  return JSON.stringify(inFormOrder(params).map(([name]) => name));
 }
 
 function sorted(value: unknown): unknown {

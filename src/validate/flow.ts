@@ -3,7 +3,7 @@ import type { Catalog } from "../catalog/catalog.ts";
 import { heirOf } from "../catalog/inheritance.ts";
 import { type Diagnostic, error, quote, warning } from "../spec/diagnostics.ts";
 import { Flow, isTeardown } from "../spec/flow.ts";
-import type { Graph } from "../spec/graph.ts";
+import { append, type Graph } from "../spec/graph.ts";
 import { type GroupNode, isTask, type Node, type PythonNode } from "../spec/nodes.ts";
 import { literalOf, statementsOf } from "../spec/python-tokens.ts";
 
@@ -26,7 +26,8 @@ function* branch(node: Node, flow: Flow): Iterable<Diagnostic> {
   if (followers.length === 0 || node.kind !== "python_task" || node.decorator === "llm_branch")
     return;
   const ids = [...followers, ...flow.next(node)].map((one) => graph.fullId(one));
-  for (const literal of returnedLiterals(node).filter((id) => !ids.includes(id))) {
+  const allowed = new Set(ids);
+  for (const literal of returnedLiterals(node).filter((id) => !allowed.has(id))) {
     const fix = `It may return: ${ids.slice(0, 10).join(", ")}.`;
     yield warning(
       "branch",
@@ -59,11 +60,11 @@ function* setupAndTeardown(node: Node, flow: Flow, catalog: Catalog): Iterable<D
   }
 }
 
-function* loop(group: GroupNode, flow: Flow): Iterable<Diagnostic> {
+function* loop(group: GroupNode, flow: Flow, children: Node[]): Iterable<Diagnostic> {
   const { graph } = flow;
   const members = flow.members(group);
   const isMember = (node: Node): boolean => graph.parent(node) === group;
-  for (const node of graph.nodes.filter(isMember)) {
+  for (const node of children) {
     if (node.kind === "task_group")
       yield error("loop", graph.pathOf(node, "parent_group"), "A loop cannot hold a group.");
     if (node.kind === "blueprint")
@@ -135,8 +136,10 @@ export function* checkFlow(graph: Graph, catalog: Catalog): Iterable<Diagnostic>
     const message = "Airflow leads no edge on from a group that holds only setups and teardowns.";
     yield error("teardown", graph.pathOf(group), message, "Start the edge at one of its tasks.");
   }
+  const children = new Map<Node | undefined, Node[]>();
+  for (const node of graph.nodes) append(children, graph.parent(node), node);
   for (const node of concerned) {
-    if (isLoop(node)) yield* loop(node, flow);
+    if (isLoop(node)) yield* loop(node, flow, children.get(node) ?? []);
     if (!flow.active.has(node)) continue;
     if (isBranch(node)) yield* branch(node, flow);
     yield* setupAndTeardown(node, flow, catalog);

@@ -5,6 +5,7 @@ import type { Graph } from "../spec/graph.ts";
 import { handWrittenOf, keepOnly } from "../spec/hand-written.ts";
 import { isName, literalOf, nesting, tokensOf } from "../spec/python-tokens.ts";
 import { checkPreserved } from "./preserved.ts";
+import { MAX_BRACKETS } from "./python-gaps.ts";
 
 /** The fields that still have an effect beside raw_code. */
 const BESIDE_RAW_CODE = new Set([
@@ -35,7 +36,10 @@ function argumentsAt(tokens: string[], open: number): { given: string[][]; end: 
 
 /** The dag_ids that code declares with a literal, or with the name of a `@dag` function. */
 function declaredIds(tokens: string[]): string[] {
+  let depth = 0;
   return tokens.flatMap((token, at) => {
+    // Python refuses such code, in which each call would read all the rest.
+    if ((depth = Math.max(depth + nesting(token), 0)) > MAX_BRACKETS) return [];
     const [decorates, called] = [token === "dag" && tokens[at - 1] === "@", tokens[at + 1] === "("];
     if (!decorates && !(token === "DAG" && called)) return [];
     const { given, end } = called ? argumentsAt(tokens, at + 1) : { given: [], end: at };

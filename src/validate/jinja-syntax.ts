@@ -12,7 +12,8 @@ const STATEMENTS = new Set(
 
 const WORD = String.raw`(?!(?:not|and|or|in|is|if|else) )[A-Za-z_]\w* `;
 const VALUE = String.raw`(?:${WORD}(?:\. ${WORD})*|"" |(?:- )?1 )`;
-const CALL = String.raw`\( (?:${VALUE}(?:, ${VALUE})*|${WORD}= ${VALUE}(?:, ${WORD}= ${VALUE})*)?\) `;
+const KEYWORD = String.raw`${WORD}= \( ${VALUE}\) `;
+const CALL = String.raw`\( (?:${VALUE}(?:, ${VALUE})*|${KEYWORD}(?:, ${KEYWORD})*)?\) `;
 
 /** A name with attributes, simple calls and filters, which needs no parser. */
 const PLAIN = new RegExp(
@@ -28,7 +29,7 @@ function neutralToken(token: string, before: string | undefined): string {
   if (isJinjaString(token)) return isJinjaString(before) ? "" : '"" ';
   if (/^\d/.test(token)) {
     if (before === ".") return /^\d+$/.test(token) ? "item " : BROKEN;
-    return /^0\d*[1-9]\d*$/.test(token) ? BROKEN : "1 ";
+    return /^0+[1-9]\d*$/.test(token) ? BROKEN : "1 ";
   }
   if (token === "+") return "- ";
   return isJinjaName(token) ? `${token.replace(/\W/g, "_")} ` : `${token} `;
@@ -38,20 +39,48 @@ function endsValue(token: string): boolean {
   return isJinjaName(token) || /^[)\]}"'\d]/.test(token);
 }
 
+interface Bracket {
+  kind: "subscript" | "starred" | "other";
+  keywords: Set<string>;
+  /** Within the value of a keyword argument. */
+  inValue: boolean;
+}
+
 /** Jinja2 takes a tuple as a subscript, and no plain argument after a starred one. */
+function comma({ kind }: Bracket, tokens: string[], at: number): string {
+  if (/^([)\],]|\*\*)$/.test(tokens[at + 1] ?? "")) return ", ";
+  if (kind === "subscript") return endsValue(tokens[at - 1] ?? "") ? "or " : BROKEN;
+  return kind === "starred" && tokens[at + 2] !== "=" ? BROKEN : ", ";
+}
+
+/** Jinja2 takes a keyword once, and with a condition in its value, which parentheses let through. */
+function equals(bracket: Bracket, name: string, next: string): string {
+  if (bracket.inValue || bracket.keywords.has(name) || /^[,)]$/.test(next)) return BROKEN;
+  bracket.keywords.add(name);
+  bracket.inValue = true;
+  return "= ( ";
+}
+
+function wordWithin(bracket: Bracket, tokens: string[], at: number): string {
+  const [before = "", token = "", next = ""] = [tokens[at - 1], tokens[at], tokens[at + 1]];
+  if (token === "=") return equals(bracket, before, next);
+  if (token === "*" && /^[(,]$/.test(before)) bracket.kind = "starred";
+  if (token === "]" && before === "[" && bracket.kind === "subscript") return "1 ] ";
+  if (token !== "," && token !== ")") return neutralToken(token, before);
+  const closing = bracket.inValue ? ") " : "";
+  bracket.inValue = false;
+  return closing + (token === "," ? comma(bracket, tokens, at) : ") ");
+}
+
 function neutralWords(tokens: string[]): string[] {
-  const open: ("subscript" | "starred" | "other")[] = [];
+  const open: Bracket[] = [];
   return tokens.map((token, at) => {
-    const [before = "", next = ""] = [tokens[at - 1], tokens[at + 1]];
-    if (token === "[" && endsValue(before)) open.push("subscript");
-    else if (/^[([{]$/.test(token)) open.push("other");
-    else if (/^[)\]}]$/.test(token)) open.pop();
-    else if (token === "*" && /^[(,]$/.test(before)) open.splice(-1, 1, "starred");
-    else if (token === "," && !/^([)\],]|\*\*)$/.test(next)) {
-      if (open.at(-1) === "subscript") return before === "[" ? BROKEN : "or ";
-      if (open.at(-1) === "starred" && tokens[at + 2] !== "=") return BROKEN;
-    }
-    return neutralToken(token, before);
+    const [before = "", bracket] = [tokens[at - 1], open.at(-1)];
+    if (/^[([{]$/.test(token)) {
+      const kind = token === "[" && endsValue(before) ? "subscript" : "other";
+      open.push({ kind, keywords: new Set(), inValue: false });
+    } else if (/^[)\]}]$/.test(token)) open.pop();
+    return bracket ? wordWithin(bracket, tokens, at) : neutralToken(token, before);
   });
 }
 
@@ -64,7 +93,7 @@ function assignment(keyword: "set" | "for", sign: string, words: string[]): stri
   const at = words.indexOf(sign);
   if (at < 0) return undefined;
   const [targets, value] = [words.slice(1, at), words.slice(at + 1)];
-  if (targets.at(-1) === ", ") return BROKEN;
+  if ((targets.at(-1) ?? ", ") === ", ") return BROKEN;
   const hasClauses = keyword === "for" && value.some((word) => /^(if|recursive) $/.test(word));
   const left = targets.includes(", ") ? enclosed(targets) : targets.join("");
   return `${keyword} ${left}${sign}${hasClauses ? value.join("") : enclosed(value)}`;

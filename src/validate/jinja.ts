@@ -4,6 +4,7 @@ import {
   type Diagnostic,
   didYouMean,
   error,
+  fewHints,
   inText,
   type Path,
   quote,
@@ -38,8 +39,11 @@ export interface TemplateSettings {
 interface Scope {
   /** Undefined where the task itself can add any name. */
   names: ReadonlySet<string> | undefined;
+  /** The DAG's, and what the task's own `params` argument adds to them. */
   params: ReadonlySet<string>;
+  ownParams?: DataMap;
   isDateless: boolean;
+  hint: typeof didYouMean;
 }
 
 const ESCAPE = "If it is not meant as Jinja, put it between {% raw %} and {% endraw %}.";
@@ -52,7 +56,9 @@ function unreadable({ line, message }: JinjaFault): Diagnostic {
 
 function* unknownFunctions(tags: JinjaTag[], { filters, tests }: Uses): Iterable<Diagnostic> {
   // Under a condition, Jinja fails only when it gets there.
-  const report = tags.some(({ tokens }) => tokens.includes("if")) ? warning : error;
+  const isCondition = (token: string, at: number, tokens: string[]): boolean =>
+    token === "if" && !/^([|.]|is)$/.test(tokens[at - 1] ?? "");
+  const report = tags.some(({ tokens }) => tokens.some(isCondition)) ? warning : error;
   const kinds = [["filter", filters, FILTERS] as const, ["test", tests, TESTS] as const];
   for (const [kind, used, known] of kinds) {
     for (const name of used) {
@@ -62,17 +68,22 @@ function* unknownFunctions(tags: JinjaTag[], { filters, tests }: Uses): Iterable
   }
 }
 
-function* unknownNames(uses: Uses, { names, params, isDateless }: Scope): Iterable<Diagnostic> {
+/** With no param declared, they all come from a run's configuration. */
+function lacksParam(name: string, { params, ownParams = {} }: Scope): boolean {
+  return params.size > 0 && !params.has(name) && !Object.hasOwn(ownParams, name);
+}
+
+function* unknownNames(uses: Uses, scope: Scope): Iterable<Diagnostic> {
+  const { names, params, isDateless, hint } = scope;
   for (const name of uses.params) {
-    // With none declared, they all come from a run's configuration.
-    if (params.size === 0 || params.has(name)) continue;
-    const fix = didYouMean(name, params) ?? "Declare it under params.";
+    if (!lacksParam(name, scope)) continue;
+    const fix = hint(name, params) ?? "Declare it under params.";
     yield error("template", [], `The DAG has no param ${quote(name)}.`, fix);
   }
   for (const name of uses.names) {
     if (names && !names.has(name)) {
       const message = `Airflow gives templates no ${quote(name)}.`;
-      yield warning("template", [], message, didYouMean(name, names));
+      yield warning("template", [], message, hint(name, names));
     } else if (isDateless && DATE_NAMES.has(name)) {
       const message = `A run that assets start has no ${name}.`;
       yield warning("template", [], message, "Use dag_run.run_after.");
@@ -93,12 +104,13 @@ function checkTemplate(text: string, scope: Scope): Diagnostic[] {
 /** Tags with only a dotted name in them, the form of most templates. */
 const DOTTED = /\{\{ *([A-Za-z_]\w*)(?:\.([A-Za-z_]\w*))?(?:\.[A-Za-z_]\w*)* *\}\}|\{[{%#]/g;
 
-function isPlainlyRight(text: string, { names, params, isDateless }: Scope): boolean {
+function isPlainlyRight(text: string, scope: Scope): boolean {
+  const { names, isDateless } = scope;
   DOTTED.lastIndex = 0;
   for (let match; (match = DOTTED.exec(text));) {
     const [, name = "", key = ""] = match;
     if (!names?.has(name) || (isDateless && DATE_NAMES.has(name))) return false;
-    if (name === "params" && params.size > 0 && !params.has(key)) return false;
+    if (name === "params" && lacksParam(key, scope)) return false;
   }
   return true;
 }
@@ -127,9 +139,8 @@ function checkTask(
     for (const one of findings) found.push({ ...one, path: graph.pathOf(node, ...within) });
   };
   const keywords = keywordsOf(node);
-  // A task's own `params` argument adds to the DAG's.
-  const own = isMap(keywords?.params) && shared.params.size > 0 && Object.keys(keywords.params);
-  const scope = own ? { ...shared, params: new Set([...shared.params, ...own]) } : shared;
+  const own = shared.params.size > 0 && isMap(keywords?.params) && keywords.params;
+  const scope = own ? { ...shared, ownParams: own } : shared;
 
   const checkKeywords = (given: DataMap | undefined, pathOf: (within: Path) => Path): void =>
     walk(given, (text, path) => {
@@ -180,6 +191,7 @@ export function* checkTemplates(
   const scope: Scope = {
     names: own.length > 0 ? new Set([...usual, ...own]) : usual,
     params: new Set(Object.keys(params)),
+    hint: fewHints(),
     isDateless:
       !isAirflow2 && (schedule?.type === "assets" || schedule?.type === "partitioned_assets"),
   };

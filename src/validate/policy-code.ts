@@ -97,7 +97,7 @@ function* classPaths(document: Document, graph: Graph): Iterable<[string, Path]>
       const { class_path, config_class } = node;
       yield [class_path, graph.pathOf(node, "class_path")];
       if (!config_class) continue;
-      yield [class_path.replace(/\w+$/, config_class), graph.pathOf(node, "config_class")];
+      yield [class_path.replace(/\b\w+$/, config_class), graph.pathOf(node, "config_class")];
     }
   }
 }

@@ -1,5 +1,11 @@
-// What CPython's compiler refuses and Ruff does not report.
-import { AUGMENTED, nesting, type Statement, statementsOf } from "../spec/python-tokens.ts";
+// What CPython's compiler refuses and Ruff does not report, and what Ruff would take too long over.
+import {
+  AUGMENTED,
+  eachToken,
+  nesting,
+  type Statement,
+  statementsOf,
+} from "../spec/python-tokens.ts";
 
 export interface PythonFault {
   line: number;
@@ -12,15 +18,18 @@ export interface PythonFault {
 /** A statement, or the header of a block that holds one. */
 interface Block {
   indent: number;
+  /** The same with tabs expanded. Python demands that both put blocks in one order. */
+  width: number;
   /** Its first keyword, or `async def` or `except *`. */
   kind: string;
   yields?: boolean;
   returnsValue?: boolean;
 }
 
-const MAX_BRACKETS = 200;
+export const MAX_BRACKETS = 200;
 const MAX_INDENTS = 99;
 const MAX_BLOCKS = 20;
+const MAX_LINE = 20_000;
 
 export const TOO_DEEP = "The code is nested more deeply than Python allows";
 
@@ -83,7 +92,7 @@ function statementFault(statement: Statement, open: Block[]): string | undefined
   }
   if (returnsFromAsyncGenerator(statement, inScope))
     return "An async generator cannot return a value";
-  if (has("__debug__", "=")) return "Cannot assign to `__debug__`";
+  if (has("__debug__", "=") || has("import", "__debug__")) return "Cannot assign to `__debug__`";
   const isLone = has("as", "*") || hasLoneStar(statement);
   return isLone ? "A starred expression must be in a list or tuple" : undefined;
 }
@@ -96,14 +105,42 @@ function unreadable(code: string): PythonFault | undefined {
   return { line: lines.length, column: [...(lines.at(-1) ?? "")].length + 1, message };
 }
 
+/** Ruff's time grows with the square of what stands on one line. */
+function overlongLine(code: string): PythonFault | undefined {
+  if (code.length <= MAX_LINE) return undefined;
+  const lengths: number[] = [];
+  eachToken(code.replace(/\r\n?/g, "\n"), (token, line) => {
+    const counted = /^(#|[rbu]*["'])/i.test(token) ? "''" : token;
+    counted.split("\n").forEach(({ length }, at) => {
+      lengths[line + at] = (lengths[line + at] ?? 0) + length;
+    });
+  });
+  const line = lengths.findIndex((length) => length > MAX_LINE);
+  const message = `A line may hold at most ${MAX_LINE} characters of code`;
+  return line < 0 ? undefined : { line, column: 1, message };
+}
+
+function widthOf(indent: string): number {
+  let width = 0;
+  for (const char of indent) width += char === "\t" ? 8 - (width % 8) : 1;
+  return width;
+}
+
 export function faultUnknownToRuff(code: string): PythonFault | undefined {
   const open: Block[] = [];
   for (const statement of statementsOf(code)) {
-    const indent = statement.indent.length;
+    // A form feed starts the count again.
+    const margin = statement.indent.slice(statement.indent.lastIndexOf("\f") + 1);
+    const [indent, width] = [margin.length, widthOf(margin)];
+    const isMixed = open.some(
+      (one) => Math.sign(one.indent - indent) !== Math.sign(one.width - width),
+    );
     while ((open.at(-1)?.indent ?? -1) >= indent) open.pop();
-    open.push({ indent, kind: kindOf(statement.tokens) });
-    const message = statementFault(statement, open);
+    open.push({ indent, width, kind: kindOf(statement.tokens) });
+    const message = isMixed
+      ? "Tabs and spaces are mixed in the indentation"
+      : statementFault(statement, open);
     if (message) return { line: statement.line, column: indent + 1, message };
   }
-  return unreadable(code);
+  return unreadable(code) ?? overlongLine(code);
 }

@@ -10,7 +10,7 @@ export function sure(condition: unknown): asserts condition {
 
 const BINARY = new Set("+ - * / // % ** @ << >> & | ^ < > <= >= == != in".split(" "));
 const CONSTANT = /^(None|True|False|(0|[1-9]\d{0,30}(_\d{3}){0,9})(\.\d+)?(e\d+)?)$/;
-const FORMAT_PART = /\{\{|\}\}|\{([^{}:!=#\\\n]+)(?:![rsa])?(?::[^{}\\\n]*)?\}|[{}]/g;
+const FORMAT_PART = /\{\{|\}\}|\{([^{}:!=#\\\n]+)(?:![rsa])?(?::[^{}"'\\\n]*)?\}|[{}]/g;
 
 /** Keeps far below the depth at which Python, or we, would run out of stack. */
 const MAX_DEPTH = 30;

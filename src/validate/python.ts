@@ -1,7 +1,8 @@
 import {
   type Diagnostic,
-  didYouMean,
+  type didYouMean,
   error,
+  fewHints,
   inText,
   printable,
   quote,
@@ -88,11 +89,11 @@ function place({ line, column }: PythonFault): string {
 const CONTEXT =
   /^(ds|ds_nodash|ts|ti|task_instance|params|dag_run|run_id|logical_date|data_interval_(start|end))$/;
 
-function adviceInBody(name: string, { parameters }: Body): string {
+function adviceInBody(name: string, { parameters }: Body, hint: typeof didYouMean): string {
   if (CONTEXT.test(name)) return "To get it from Airflow, add it to extra_parameters.";
   if (/^(context|kwargs)$/.test(name))
     return `To get it from Airflow, set context_parameter: ${name}.`;
-  return `${didYouMean(name, parameters) ?? ""} Import it or define it in the body.`.trim();
+  return `${hint(name, parameters) ?? ""} Import it or define it in the body.`.trim();
 }
 
 function* undefinedNames(
@@ -100,14 +101,15 @@ function* undefinedNames(
   faults: PythonFault[],
   defined: ReadonlySet<string>,
 ): Iterable<Diagnostic> {
-  const reported = new Set<string>();
+  const [reported, hint] = [new Set<string>(), fewHints()];
   // A whole file can define names in ways that no reader sees.
   const report = source.kind === "body" || source.kind === "function" ? error : warning;
   for (const fault of faults) {
     const name = fault.undefinedName;
     if (name === undefined || defined.has(name) || reported.has(name)) continue;
     reported.add(name);
-    const fix = source.kind === "body" ? adviceInBody(name, source) : "Import it or define it.";
+    const fix =
+      source.kind === "body" ? adviceInBody(name, source, hint) : "Import it or define it.";
     const message = `The name ${quote(name)} at ${place(fault)} is not defined.`;
     yield inText(report("lint:F821", source.path, message, fix), fault);
   }

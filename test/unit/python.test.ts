@@ -100,3 +100,10 @@ test("whole files are checked as modules, and a script only warns", () => {
   ]);
   expect(listed(check({ raw_code: "DAG()" }))).toEqual(["warning lint:F821 raw_code"]);
 });
+
+test("a line has a limit, to which the text of strings does not count", () => {
+  const list = (separator) => `return [${Array(7000).fill("'a'").join(separator)}]`;
+  expect(check(body(list(", ")))[0]?.message).toContain("at most 20000 characters");
+  expect(check(body(list(",\n")))).toEqual([]);
+  expect(check(body(`yield "${"a".repeat(30_000)}", f"""${"a\n".repeat(30_000)}"""`))).toEqual([]);
+});

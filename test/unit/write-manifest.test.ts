@@ -59,3 +59,11 @@ test("a null becomes None where that says the same, and is reported elsewhere", 
     "environments.prod.params_defaults.a",
   ]);
 });
+
+test("params that have an order lose nothing when their keys are sorted", () => {
+  const lost = (b, a) => lostInManifest(parsed({ params: { b, a } })[0]).map(({ path }) => path);
+  expect(lost({ order: 1 }, { order: 2 })).toEqual([]);
+  expect(lost({ order: 1 }, {})).toEqual([]);
+  expect(lost({ order: 1 }, { order: 1 })).toEqual([["params"]]);
+  expect(lost({}, {})).toEqual([["params"]]);
+});

@@ -9,7 +9,7 @@ import { isTask, type Node } from "../../spec/nodes.ts";
 import { toYaml } from "../../spec/write-manifest.ts";
 import { type Exported, type ExportInput, lossComments } from "../exporter.ts";
 import { documentation } from "../python/dag.ts";
-import { inFormOrder } from "../python/params.ts";
+import { inFormOrder } from "../../spec/param-order.ts";
 import { Findings } from "./findings.ts";
 import { needsOf } from "./needs.ts";
 import { DEFAULTS, TaskWriter } from "./tasks.ts";

@@ -6,7 +6,7 @@ import { asTagged } from "../../spec/values.ts";
 import { toYaml } from "../../spec/write-manifest.ts";
 import { type Exported, type ExportInput, lossComments } from "../exporter.ts";
 import { documentation } from "../python/dag.ts";
-import { inFormOrder } from "../python/params.ts";
+import { inFormOrder } from "../../spec/param-order.ts";
 import { dependenciesOf, membersOf } from "./outline.ts";
 import { callbacks, defaultArgs } from "./settings.ts";
 import { TaskWriter } from "./tasks.ts";

@@ -3,7 +3,7 @@ import { activeNodes, dependencies } from "../../spec/dependencies.ts";
 import { quote } from "../../spec/diagnostics.ts";
 import { append, type Graph, localId } from "../../spec/graph.ts";
 import { isTask, type Node } from "../../spec/nodes.ts";
-import { type Link, wire } from "../../spec/wiring.ts";
+import { FEWER_WAITS, type Link, TOO_MANY_WAITS, wire } from "../../spec/wiring.ts";
 import type { Writer } from "./values.ts";
 
 /** Tasks and then groups, which is the order in which dag-factory makes their edges. */
@@ -44,7 +44,9 @@ export function dependenciesOf(members: Node[], writer: Writer): Map<string, str
   for (const { source, target } of dependencies(graph))
     append(incoming, target.id, [source.id, target.id]);
   const written = members.flatMap(({ id }) => incoming.get(id) ?? []);
-  const { meant, early } = wire(written, tasksByGroup(graph, members));
+  const wiring = wire(written, tasksByGroup(graph, members));
+  if (!wiring) writer.refuse(["edges"], TOO_MANY_WAITS, FEWER_WAITS);
+  const { meant = [], early = [] } = wiring ?? {};
   const names = new Map<string, string[]>();
   // Where dag-factory's order would add edges, the groups' are spelled out between tasks.
   for (const [from, to] of early.length > 0 ? meant : written) {

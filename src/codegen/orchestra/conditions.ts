@@ -8,7 +8,7 @@ const SUCCEEDED = "in ['SUCCEEDED', 'WARNING']";
 const TELLS_SKIPS = /failed|skipped|min_one/;
 
 export function isBranch({ type }: Step): boolean {
-  return /^@branch|^Branch\w*Python\w*Operator$/.test(type);
+  return /^@branch|^Branch(?=\w*Python)\w*Operator$/.test(type);
 }
 
 export function isShortCircuit({ type }: Step): boolean {

@@ -1,5 +1,6 @@
 import { error } from "../../spec/diagnostics.ts";
 import type { Document } from "../../spec/document.ts";
+import { FEWER_WAITS, TOO_MANY_WAITS } from "../../spec/wiring.ts";
 import type { Exported, ExportInput } from "../exporter.ts";
 import { type Alert, callbackAlerts, hoist, named, successMail } from "./alerts.ts";
 import { conditionsOf, isBranch, isShortCircuit } from "./conditions.ts";
@@ -10,7 +11,7 @@ import { print, type PrintedStage } from "./print.ts";
 import { Triggers } from "./schedule.ts";
 import { sensorOf } from "./sensors.ts";
 import { type Stage, stagesOf } from "./stages.ts";
-import { bridge, MAX_WAITS, type Step, stepsOf } from "./steps.ts";
+import { bridge, type Step, stepsOf } from "./steps.ts";
 import { isRedundant, PLACEMENT, reportIdle, reportSettings, type Task, taskOf } from "./tasks.ts";
 
 /** The first line is exported. The second says how to publish the document, and not what it does. */
@@ -149,15 +150,8 @@ function concurrency({ max_active_runs }: Document): object | undefined {
 export function exportOrchestra(source: ExportInput): Exported {
   const { document, graph, catalog } = source;
   const all = stepsOf(graph, catalog);
-  if (!all) {
-    const message = `With groups resolved, tasks wait for each other more than ${MAX_WAITS} times.`;
-    return {
-      text: "",
-      diagnostics: [
-        error("limit", ["edges"], message, "Put an EmptyOperator between large groups."),
-      ],
-    };
-  }
+  if (!all)
+    return { text: "", diagnostics: [error("limit", ["edges"], TOO_MANY_WAITS, FEWER_WAITS)] };
   const context = new Context(source, all);
   const { losses } = context;
   reportDocument(context);

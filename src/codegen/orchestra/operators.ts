@@ -7,7 +7,7 @@ import { bigQuery, check, query } from "./sql.ts";
 type Convert = (args: Arguments) => Job | undefined;
 type Parameters = Job["parameters"];
 
-const DBT = /^\s*dbt\s[^;&|<>`\n]+((;|&&)\s*dbt\s[^;&|<>`\n]+)*;?\s*$/;
+const DBT = /^dbt\s[^;&|<>`\n]+((;|&&)\s*dbt\s[^;&|<>`\n]+)*;?$/;
 const PYTHON_FILE = /^python3? +[\w./-]+\.py( [^;&|<>`\n]*)?$/;
 const PYTHON = { package_manager: "PIP", python_version: "3.12" };
 const AWS = ["aws_conn_id", "aws_default"] as const;
@@ -41,7 +41,7 @@ function shell(args: Arguments): Job | undefined {
   const isRemote = args.step.type === "SSHOperator";
   const command = args.text(isRemote ? "command" : "bash_command");
   if (command === undefined) return undefined;
-  if (DBT.test(command)) return dbt(args, command.trim(), "cwd");
+  if (DBT.test(command.trim())) return dbt(args, command.trim(), "cwd");
   const name = "LINUX_SSH LINUX_SSH_EXECUTE_COMMAND";
   if (isRemote) return job(name, args.connection("ssh_conn_id", "ssh_default"), { command });
   if (PYTHON_FILE.test(command)) {
@@ -68,7 +68,7 @@ function cosmos(args: Arguments): Job | undefined {
     return words.length > 0 ? [`--${name}`, ...words] : [];
   });
   const commands = ["dbt", verb, ...flags].join(" ");
-  return DBT.test(commands) ? dbt(args, commands, "project_dir") : undefined;
+  return DBT.test(commands.trim()) ? dbt(args, commands, "project_dir") : undefined;
 }
 
 function http(args: Arguments): Job | undefined {

@@ -14,13 +14,11 @@ import {
   type Node,
   type TaskNode,
 } from "../../spec/nodes.ts";
+import { MAX_WAITS } from "../../spec/wiring.ts";
 import { inOrder } from "../python/generate.ts";
 import { Ids } from "./ids.ts";
 
 export type Rule = NonNullable<TaskNode["trigger_rule"]>;
-
-/** An edge between two groups stands for one between each pair of their ends. */
-export const MAX_WAITS = 250_000;
 
 export interface Step {
   node: Node;

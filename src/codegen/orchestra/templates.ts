@@ -93,8 +93,8 @@ export class Templates {
     let [done, pending, at] = ["", "", 0];
     for (const tag of tags) {
       const source = text.slice(tag.start, tag.end);
-      pending += untagged(text.slice(at, tag.start));
-      if (source.startsWith("{{-")) pending = pending.trimEnd();
+      const before = text.slice(at, tag.start);
+      pending += untagged(source.startsWith("{{-") ? before.trimEnd() : before);
       const content = normalised(tag);
       const constant = /^'([^'\\]*)'$/.exec(content)?.[1];
       const found = constant === undefined ? this.#expression(content, path) : undefined;

@@ -3,7 +3,8 @@ import { readPodArgument } from "../../catalog/pod-values.ts";
 import { type Data, type DataMap, ExactNumber, isMap } from "../../spec/data.ts";
 import { asTagged } from "../../spec/values.ts";
 import { script } from "./objects.ts";
-import { inFormOrder, param } from "./params.ts";
+import { inFormOrder } from "../../spec/param-order.ts";
+import { param } from "./params.ts";
 import * as py from "./tree.ts";
 import type { Values } from "./values.ts";
 

@@ -1,7 +1,8 @@
 import { keyword } from "../../catalog/symbols.ts";
 import type { Document } from "../../spec/document.ts";
 import { callbacks, deadlines } from "./notifiers.ts";
-import { inFormOrder, param } from "./params.ts";
+import { inFormOrder } from "../../spec/param-order.ts";
+import { param } from "./params.ts";
 import { scheduleOf } from "./schedule.ts";
 import * as py from "./tree.ts";
 import type { Writer } from "./writer.ts";

@@ -1,4 +1,4 @@
-import { valueAt, without } from "../../spec/data.ts";
+import { without } from "../../spec/data.ts";
 import type { Param } from "../../spec/document.ts";
 import * as py from "./tree.ts";
 import type { Values } from "./values.ts";
@@ -8,13 +8,4 @@ export function param(given: Param, values: Values): py.Expr {
   keywords.minLength = values.maybe(given.min_length);
   keywords.maxLength = values.maybe(given.max_length);
   return py.call(values.scope.airflow("Param"), [values.of(given.default ?? null)], keywords);
-}
-
-/** Those with an `order` first, and then the others as they are written. */
-export function inFormOrder<T>(params: Record<string, T> = {}): [string, T][] {
-  const place = ([, one]: [string, T]): number => {
-    const order = valueAt(one, ["order"]);
-    return typeof order === "number" ? order : Number.MAX_VALUE;
-  };
-  return Object.entries(params).sort((a, b) => place(a) - place(b));
 }

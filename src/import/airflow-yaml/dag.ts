@@ -1,6 +1,6 @@
 import { SAME_DAG_SETTINGS } from "../../catalog/airflow-yaml.ts";
 import { type Data, type DataMap, isMap, own } from "../../spec/data.ts";
-import { didYouMean, type Path, quote } from "../../spec/diagnostics.ts";
+import { type Path, quote } from "../../spec/diagnostics.ts";
 import { scheduleOf } from "./schedule.ts";
 import type { Source } from "./source.ts";
 import { TaskReader } from "./tasks.ts";
@@ -9,7 +9,6 @@ import { asDefaults, dateText, seconds, setting, unknownKey } from "./values.ts"
 
 const STRUCTURE = ["$schema", "compatibility_date", "schedule", "templates", "tasks"];
 const MAX_NODE_ID = 90;
-const MAX_HINTS = 20;
 
 type Reader = (field: Field, source: Source) => Data;
 
@@ -112,7 +111,7 @@ export function readDag(dag: DataMap, source: Source): ReadDag {
   const nodeOf = (task: string, at: Path): string | null => {
     const known = ids.get(task);
     if (known !== undefined) return known;
-    const fix = source.diagnostics.length < MAX_HINTS ? didYouMean(task, ids.keys()) : undefined;
+    const fix = source.hint(task, ids.keys());
     return source.fail(at, `No task has the id ${quote(task)}.`, fix);
   };
   const isNative = dag.render_template_as_native_obj === true;

@@ -1,7 +1,7 @@
 // Airflow's YAML Dags (AIP-85), in the proposal's form and in the one that shipped.
 import { FORMAT_DATE, SCHEMA_PREFIX, SCHEMA_URL } from "../../catalog/airflow-yaml.ts";
 import { type Data, type DataMap, isMap } from "../../spec/data.ts";
-import { type Diagnostic, error, isError, quote } from "../../spec/diagnostics.ts";
+import { type Diagnostic, distinct, error, isError, quote } from "../../spec/diagnostics.ts";
 import { readYaml, type YamlDocument } from "../../spec/read-yaml.ts";
 import { TooLarge } from "../../spec/short/context.ts";
 import type { Imported, ImportInput } from "../importer.ts";
@@ -57,7 +57,7 @@ function importDocument(
     source.fail(["dag_id"], `An earlier document has the dag_id ${quote(value.dag_id)}.`);
   seen.add(value.dag_id);
   // Each task that extends a faulty template finds the same fault.
-  const found = [...new Map(source.diagnostics.map((one) => [JSON.stringify(one), one])).values()];
+  const found = distinct(source.diagnostics);
   return {
     dags:
       dag && !found.some(isError)

@@ -1,10 +1,11 @@
-import { type Diagnostic, error, type Path, warning } from "../../spec/diagnostics.ts";
+import { type Diagnostic, error, fewHints, type Path, warning } from "../../spec/diagnostics.ts";
 import { MAX_REPEATED, TooLarge } from "../../spec/short/context.ts";
 import type { ImportInput } from "../importer.ts";
 
 /** One document of a YAML Dag file, while it is read. */
 export class Source {
   readonly diagnostics: Diagnostic[] = [];
+  readonly hint = fewHints();
   #spent = 0;
 
   constructor(

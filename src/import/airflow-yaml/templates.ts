@@ -1,6 +1,6 @@
 // Airflow merges less deeply than a document's own templates do, so these are resolved here.
 import { type Data, type DataMap, isMap, own } from "../../spec/data.ts";
-import { didYouMean, type Path, quote } from "../../spec/diagnostics.ts";
+import { type Path, quote } from "../../spec/diagnostics.ts";
 import { listOf } from "../../spec/short/values.ts";
 import type { Source } from "./source.ts";
 
@@ -23,6 +23,7 @@ export function fieldsOf(map: DataMap, at: Path): Fields {
 
 export class Templates {
   readonly #resolved = new Map<string, Fields>();
+  #names: string[] | undefined;
 
   constructor(
     readonly all: DataMap,
@@ -56,7 +57,7 @@ export class Templates {
     if (known) return known;
     const template = own(this.all, name);
     if (!isMap(template)) {
-      const fix = didYouMean(name, Object.keys(this.all));
+      const fix = source.hint(name, (this.#names ??= Object.keys(this.all)));
       return source.fail(at, `No template is named ${quote(name)}.`, fix);
     }
     if (within.includes(name)) return source.fail(at, `${quote(name)} extends itself.`);

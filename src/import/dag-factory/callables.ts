@@ -10,8 +10,8 @@ import { object, value, values, without } from "./values.ts";
 function inFile(source: Source, file: Data, name: Data, at: Path): Data {
   if (typeof file !== "string" || typeof name !== "string")
     return source.fail(at, "Expected both a file and the name of a function in it.");
-  const belowDags = /^(?:.*\/dags|\$[^/]*)\/(.*)$/.exec(file)?.[1];
-  const relative = belowDags ?? source.fileAt(file)?.path ?? file.replace(/.*\//, "");
+  const belowDags = /^(?:.*\/dags|\$[^/]*)\/(.*)$/s.exec(file)?.[1];
+  const relative = belowDags ?? source.fileAt(file)?.path ?? file.slice(file.lastIndexOf("/") + 1);
   const module = relative.replace(/\.py$/, "").replaceAll("/", ".");
   const path = `${module}.${name}`;
   if (!importPath.safeParse(path).success) {

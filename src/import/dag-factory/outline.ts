@@ -1,13 +1,11 @@
 // A DAG's tasks and groups, their names, and the edges between them.
 import { type Data, type DataMap, isMap } from "../../spec/data.ts";
-import { didYouMean, type Path, quote } from "../../spec/diagnostics.ts";
+import { fewHints, type Path, quote } from "../../spec/diagnostics.ts";
 import { MAX_GROUP_DEPTH } from "../../spec/graph.ts";
 import { listOf } from "../../spec/short/values.ts";
-import { type Link, wire } from "../../spec/wiring.ts";
+import { FEWER_WAITS, type Link, TOO_MANY_WAITS, wire } from "../../spec/wiring.ts";
 import type { Source } from "./source.ts";
 import { without } from "./values.ts";
-
-const MAX_SEARCHES = 20;
 
 /** A task or a group. */
 export interface Member {
@@ -29,7 +27,8 @@ export class Outline {
   readonly xcoms: Link[] = [];
   readonly #ids = new Set<string>();
   readonly #byFullId: Map<string, Member>;
-  #searches = 0;
+  readonly #hint = fewHints();
+  readonly #names: string[];
 
   constructor(readonly source: Source) {
     this.tasks = this.#members("tasks", "task_id", "task_group_name");
@@ -44,6 +43,7 @@ export class Outline {
       if (group.groupName != null && !group.group)
         source.fail([...group.at, "parent_group_name"], "No group has this name.");
     }
+    this.#names = [...this.tasks.keys(), ...this.groups.keys()];
     this.#byFullId = new Map([...this.tasks.values()].map((task) => [fullId(task), task]));
   }
 
@@ -64,7 +64,9 @@ export class Outline {
     const members = new Map([...this.groups.values()].map(({ id }) => [id, new Set<string>()]));
     for (const task of this.tasks.values())
       for (const { id } of groupsAround(task)) members.get(id)?.add(task.id);
-    const { early } = wire([...this.xcoms, ...written.map(({ link }) => link)], members);
+    const wiring = wire([...this.xcoms, ...written.map(({ link }) => link)], members);
+    if (!wiring) this.source.fail(["task_groups"], TOO_MANY_WAITS, FEWER_WAITS);
+    const early = wiring?.early ?? [];
     const all = [...written, ...early.map((link) => ({ link, at: ["task_groups"] }))];
     return [...new Map(all.map((edge) => [edge.link.join(" "), edge])).values()];
   }
@@ -74,10 +76,7 @@ export class Outline {
       return this.source.fail(at, "Expected the name of a task or a group.");
     const found = this.groups.get(name) ?? this.tasks.get(name);
     if (found) return found;
-    const fix =
-      this.#searches++ < MAX_SEARCHES
-        ? didYouMean(name, [...this.tasks.keys(), ...this.groups.keys()])
-        : undefined;
+    const fix = this.#hint(name, this.#names);
     return this.source.fail(at, `No task or group is named ${quote(name)}.`, fix);
   }
 

@@ -55,7 +55,8 @@ export function defaultArgsOf(given: Live | undefined, tools: Tools): DataMap | 
     const { fields, others } = settingsOf(given, tools);
     const { email } = others;
     if (email != null)
-      others.email = typeof email === "string" ? email.split(/\s*[,;]\s*/) : itemsOf(email);
+      others.email =
+        typeof email === "string" ? email.split(/[,;]/).map((one) => one.trim()) : itemsOf(email);
     return unlessEmpty({ ...fields, ...tools.values.each(others) });
   });
 }

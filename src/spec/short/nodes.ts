@@ -1,6 +1,6 @@
 // A node, from its templates, its own fields and its environment's patch.
 import { type Data, type DataMap, isMap, toJson } from "../data.ts";
-import { didYouMean, error, type Path, quote } from "../diagnostics.ts";
+import { fewHints, error, type Path, quote } from "../diagnostics.ts";
 import { node as schema } from "../nodes.ts";
 import type { Expansion, Signature } from "./context.ts";
 import { fill } from "./fill.ts";
@@ -44,6 +44,7 @@ export interface Recipe {
 }
 
 export class NodeExpander {
+  readonly #hint = fewHints();
   readonly #templates = new Map<string, Typed & { size?: number }>();
 
   constructor(readonly expansion: Expansion) {}
@@ -123,7 +124,7 @@ export class NodeExpander {
       return fail(`Templates extend each other more than ${MAX_EXTENDS} deep.`);
     const template = this.#templates.get(name);
     if (!template)
-      return fail(`No template is named ${quote(name)}.`, didYouMean(name, this.#templates.keys()));
+      return fail(`No template is named ${quote(name)}.`, this.#hint(name, this.#templates.keys()));
     // One that no node uses may need variables that this target lacks.
     if (template.size === undefined) {
       template.fields = this.typed(template.fields, template.at).fields;
