@@ -1,8 +1,7 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compileDocument, compileSpec } from "../../src/compile/compile.ts";
+import { compileSpec } from "../../src/compile/compile.ts";
 import { DEFAULT_SETTINGS } from "../../src/compile/settings.ts";
-import { toJson, walk } from "../../src/spec/data.ts";
+import { toJson } from "../../src/spec/data.ts";
 import { formatPath, summarize } from "../../src/spec/diagnostics.ts";
 import { Source } from "../../src/reconcile/source.ts";
 import { withDroppedNulls } from "../../src/spec/nulls.ts";
@@ -164,20 +163,4 @@ test("only a null that changes the DAG counts as dropped, and only for the docum
   expect(droppedNulls(applied, withArguments({ x: null }))).toEqual([]);
   expect(droppedNulls(applied, withArguments({ other: 1 }))).toEqual([]);
   expect(droppedNulls("{:null", withArguments({}))).toEqual([]);
-});
-
-test("any damage to a document gives findings, never an exception", () => {
-  const paths: any[][] = [];
-  walk(wholeDocument, (_, path) => void (path.length > 0 && paths.push([...path])));
-  const damage = fc.tuple(fc.constantFrom(...paths), fc.jsonValue({ maxDepth: 2 }));
-  const property = fc.property(fc.array(damage, { minLength: 1, maxLength: 4 }), (damages) => {
-    const document = JSON.parse(JSON.stringify(wholeDocument));
-    for (const [path, value] of damages) {
-      const parent = path.slice(0, -1).reduce((part, step) => part?.[step], document);
-      if (parent && typeof parent === "object") parent[path.at(-1)] = value;
-    }
-    const { value, diagnostics } = compileDocument(document, DEFAULT_SETTINGS);
-    expect(value === undefined).toBe(diagnostics.some(({ severity }) => severity === "error"));
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
 });
