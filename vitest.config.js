@@ -18,7 +18,15 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     maxConcurrency: 4,
     projects: [
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 60_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/unit/**/*.test.ts"],
+          testTimeout: 60_000,
+          // The files share a loaded and warm compiler.
+          isolate: false,
+        },
+      },
       {
         test: {
           name: "e2e",

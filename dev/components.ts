@@ -3,7 +3,6 @@ import {
   azurite,
   condaBin,
   dagFactory,
-  fakeGcsServer,
   githubDescription,
   mermaidPackages,
   pythonWith,
@@ -14,16 +13,16 @@ export const TESTED_VERSIONS = (process.env.AIRFLOW_VERSIONS ?? "2.11,3.1,3.4").
 
 /** Installs what the end-to-end tests run, unless it is there. */
 export function installComponents(): void {
+  // These use one core, so they come first, while the linter has the other.
+  githubDescription();
+  mermaidPackages();
+  azurite();
+  yamlLanguageServer();
   for (const set of ["cluster", "deploy", "gnupg", "actionlint", "minio", "observers"] as const)
     condaBin(set);
   for (const version of new Set([...TESTED_VERSIONS, NEWEST_AIRFLOW]))
     pythonWith(`airflow-${version}`);
   for (const name of ["bundles", "orchestra", "pods-2.11"]) pythonWith(name);
-  githubDescription();
-  mermaidPackages();
-  azurite();
   dagFactory("0.23.0");
   dagFactory("1.1.0");
-  yamlLanguageServer();
-  fakeGcsServer();
 }

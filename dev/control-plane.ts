@@ -192,6 +192,9 @@ export class ControlPlane {
       "listen-peer-urls": peer,
       "initial-advertise-peer-urls": peer,
       "initial-cluster": `default=${peer}`,
+      // A lone member waits out one election before it serves.
+      "heartbeat-interval": 20,
+      "election-timeout": 100,
     });
     this.#etcd = new Service(join(this.bin, "etcd"), args, this.#file("etcd.log"));
     await this.#etcd.ready(async () => (await fetch(`${local(this.#etcdPort)}/health`)).ok);

@@ -51,7 +51,7 @@ export async function until<T>(
   timeoutMs = 60_000,
 ): Promise<T> {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let pauseMs = 25; ; pauseMs = Math.min(2 * pauseMs, 100)) {
     let cause: unknown;
     try {
       const result = await probe();
@@ -60,7 +60,7 @@ export async function until<T>(
       cause = error;
     }
     if (Date.now() > deadline) throw new Error(`Timed out waiting for ${what}`, { cause });
-    await sleep(100);
+    await sleep(pauseMs);
   }
 }
 

@@ -7,6 +7,7 @@ probe.py describe OUTPUT REQUEST       describes the live DAGs of the files that
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.metadata
 import inspect
@@ -192,6 +193,8 @@ def describe_used(cls: Any) -> Json:
 
 def main(job: str, output: str, *rest: str) -> None:
     warnings.simplefilter("ignore")
+    # Importing Airflow makes many objects and little garbage.
+    gc.set_threshold(200_000)
     if job == "catalog":
         answer = describe_installation(list(rest))
     elif job == "import":

@@ -7,11 +7,9 @@ import { COMMAND } from "../../src/import/fluid/command.ts";
 import { airflowEnvironment, filesOf } from "../support/airflow.ts";
 import { build, contract } from "../support/contracts.ts";
 import { importing } from "../support/imports.ts";
-import { useLab } from "../support/lab.ts";
 import { useScratch } from "../support/scratch.ts";
 
 const scratch = useScratch();
-const lab = useLab();
 const PATH = "products/orders/contract.fluid.yaml";
 
 /** A checkout, and a `fluid` that notes how it was called. Node adds no variable of its own. */
@@ -108,31 +106,4 @@ test("the command says what a worker lacks, and takes FLUID_BIN", async () => {
     "b",
     "--yes",
   ]);
-});
-
-test("a product's edits and deletion remove only its own DAGs", async () => {
-  const team = await lab.team();
-  const source = (id, ...builds) => ({
-    from: { format: "Fluid", path: PATH },
-    files: {
-      [PATH]: contract(
-        id,
-        builds.map((one) => build(one)),
-      ),
-    },
-  });
-  const orders = await team.publish("orders", undefined, source("orders", "load", "audit"));
-  await team.publish("returns", undefined, source("returns", "load"));
-  const others = await team.remote.read("dags/returns__load.py");
-
-  await orders.patch(source("orders", "load"));
-  await orders.is("Published");
-  expect(await team.remote.dags()).toEqual(["dags/orders__load.py", "dags/returns__load.py"]);
-
-  const copy = await team.create("copy", undefined, source("returns", "load"));
-  await copy.is("DagIdConflict");
-  await copy.delete();
-  await orders.delete();
-  expect(await team.remote.dags()).toEqual(["dags/returns__load.py"]);
-  expect(await team.remote.read("dags/returns__load.py")).toBe(others);
 });

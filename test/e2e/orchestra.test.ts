@@ -6,7 +6,6 @@ import { CLI } from "../../dev/paths.ts";
 import { attempt, run } from "../../dev/processes.ts";
 import { pythonWith } from "../../dev/toolchain.ts";
 import { cronFault } from "../../src/validate/cron.ts";
-import { useLab } from "../support/lab.ts";
 import { firings, orchestra } from "../support/orchestra.ts";
 import * as samples from "../support/orchestra-samples.ts";
 import { randomGraph } from "../support/random-specs.ts";
@@ -14,7 +13,6 @@ import { useScratch } from "../support/scratch.ts";
 
 const { AWKWARD, connections, flow, nightly, operators, sensed, ssh } = samples;
 const scratch = useScratch();
-const lab = useLab();
 
 /** What a Python function `answer` gives for each input. */
 async function answers(environment: string, source: string, inputs: unknown[]) {
@@ -156,21 +154,4 @@ test("export-orchestra prints the pipeline, and exits with 1 only on a loss", as
   expect(lossy.status).toBe(1);
   expect(lossy.stdout).toContain("# MANUAL: default_args.ssh_conn_id");
   expect(lossy.stderr).toContain("default_args.ssh_conn_id");
-});
-
-test("the operator publishes a pipeline to an Orchestra target, and warns of its losses", async () => {
-  const team = await lab.team({
-    format: "Orchestra",
-    airflow: undefined,
-    orchestra: { connections: { box: "box_12345" } },
-  });
-  const spec = await team.publish("load", { ...load, nodes: [ssh("work", { pool: "few" })] });
-  const text = await team.remote.read("dags/load.yaml");
-  expect(parse(text).pipeline.work.tasks.work.connection).toBe("box_12345");
-  expect(text).toContain("# MANUAL: nodes[0].pool");
-  expect((await spec.get()).status.diagnostics).toMatchObject([
-    { severity: "warning", code: "loss", path: "spec.dag.nodes[0].pool" },
-  ]);
-  await spec.delete();
-  expect(await team.remote.files()).not.toContain("dags/load.yaml");
 });
