@@ -19,14 +19,10 @@ function keysOf(secret: Secret): Credentials {
 
 function configOf({ endpoint, region, options }: StoreSettings, secret: Secret): S3ClientConfig {
   // Node heeds proxyEnv from 22.21 and 24.5 on.
-  const agent = { keepAlive: true, ca: secret["ca.crt"], proxyEnv: process.env };
+  const httpsAgent = { ...POOL, ca: secret["ca.crt"], proxyEnv: process.env };
   const common = {
     region: region ?? process.env.AWS_REGION ?? "us-east-1",
-<<<<<<< HEAD
-    requestHandler: { httpAgent: POOL, httpsAgent: { ...POOL, ca: secret["ca.crt"] } },
-=======
-    requestHandler: { httpsAgent: new Agent(agent) },
->>>>>>> 6e01241 (Make deletes conditional on compatible stores, and suit Ceph's ETags)
+    requestHandler: { httpAgent: POOL, httpsAgent },
   };
   const keys = keysOf(secret);
   const assumeRole: Credentials = async () => {
