@@ -24,7 +24,9 @@ export async function drawSvg(picture: Picture): Promise<string> {
     return svg.slice(svg.indexOf("<svg")).replace(/^(<!--.*-->|<title>.*<\/title>)\n/gm, "");
   } catch (cause) {
     const isLate = (cause as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
-    const why = isLate ? `it took over ${DEADLINE_SECONDS} seconds` : (cause as Error).message;
+    const fault =
+      cause instanceof RangeError ? "its arrows are too tangled" : (cause as Error).message;
+    const why = isLate ? `it took over ${DEADLINE_SECONDS} seconds` : fault;
     throw new Error(`The graph could not be laid out: ${why}. ${WAY_OUT}`, { cause });
   }
 }

@@ -4,7 +4,7 @@ import { allBoxes, type Arrow, type Box, type Picture, remarksOf } from "./pictu
 
 const MAX_TEXT = 250;
 /** Past this many boxes and arrows, Graphviz is told to settle for a rougher layout. */
-const LARGE = 600;
+const LARGE = 200;
 
 // Text always stands on a fill of its own, and lines are mid-grey, so the page may be light or dark.
 const [INK, FAINT, LINE, PAPER] = ["#1f2328", "#57606a", "#7d8590", "#f6f8fa"];

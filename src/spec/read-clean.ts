@@ -1,11 +1,22 @@
 // Reads text that has nothing to remark on, about ten times as fast as the thorough reader.
 // It gives up on all else, and leaves the explaining to that reader.
-import { type Event, EVENT_ID, getScalarValue, parseEvents, SCALAR_STYLE } from "js-yaml";
+import {
+  COLLECTION_STYLE,
+  type Event,
+  EVENT_ID,
+  getScalarValue,
+  parseEvents,
+  SCALAR_STYLE,
+} from "js-yaml";
 import { type Data, isMap, MAX_DEPTH } from "./data.ts";
 import { type Dialect, isSurprising, mapIn, plainKey, plainScalar } from "./scalars.ts";
 
 /** Beyond this, the thorough reader counts the values. */
 const MAX_EVENTS = 2_000_000;
+
+const LINE_START = /(?<=\n *["']?)/y;
+/** The library lets these pass, where YAML does not: a leading tab, an indented marker, a stray BOM. */
+const OVERLOOKED = /^ *\t|^ +(?:---|\.\.\.)|\uFEFF/m;
 
 export function isManifest(value: Data): boolean {
   return isMap(value) && "apiVersion" in value && "kind" in value;
@@ -40,7 +51,15 @@ class Builder {
 
   #next(): Event {
     const event = this.events[this.#at++] ?? giveUp();
-    return "tagStart" in event && event.tagStart >= 0 ? giveUp() : event;
+    return "tagStart" in event && Math.max(event.tagStart, event.anchorStart) >= 0
+      ? giveUp()
+      : event;
+  }
+
+  /** The library would take `- "a"b:` for an item, and then a key of the map around it. */
+  #mustStartLine(offset: number): void {
+    LINE_START.lastIndex = offset;
+    if (!LINE_START.test(this.text)) giveUp();
   }
 
   #closes(): boolean {
@@ -51,7 +70,8 @@ class Builder {
 
   #value(dialect: Dialect, isPosition: boolean): Data {
     const event = this.#next();
-    if (event.type === EVENT_ID.MAPPING) return this.#map(dialect, isPosition);
+    if (event.type === EVENT_ID.MAPPING)
+      return this.#map(dialect, isPosition, event.style === COLLECTION_STYLE.BLOCK);
     if (event.type === EVENT_ID.SEQUENCE) {
       const items: Data[] = [];
       while (!this.#closes()) items.push(this.#value(dialect, false));
@@ -65,11 +85,12 @@ class Builder {
   }
 
   /** A position's `y` becomes "true" for kubectl, which is known and mended. */
-  #map(dialect: Dialect, isPosition: boolean): Data {
+  #map(dialect: Dialect, isPosition: boolean, isBlock: boolean): Data {
     const entries: [string, Data][] = [];
     while (!this.#closes()) {
       const event = this.#next();
       if (event.type !== EVENT_ID.SCALAR || event.valueStart < 0) giveUp();
+      if (isBlock && entries.length > 0) this.#mustStartLine(event.valueStart);
       const text = getScalarValue(this.text, event);
       const key = event.style === SCALAR_STYLE.PLAIN ? plainKey(text, dialect) : text;
       if (key === "<<" || (key !== text && !isPosition)) giveUp();
@@ -93,6 +114,7 @@ export function readClean(text: string, dialect?: Dialect): Data[] | undefined {
   try {
     const json = dialect ? undefined : losslessJson(text);
     if (json) return [json];
+    if (OVERLOOKED.test(text)) return undefined;
     const events = parseEvents(text, { maxDepth: MAX_DEPTH });
     return events.length > MAX_EVENTS ? undefined : new Builder(text, events).documents(dialect);
   } catch {
