@@ -18,7 +18,7 @@ import { type Document, SPEC_SUFFIX } from "../spec/document.ts";
 import { append } from "../spec/graph.ts";
 import { openTarget } from "../targets/open.ts";
 import { sweepScratch } from "../targets/scratch.ts";
-import { cliPublisher, type Intent, intentsOf } from "./publish.ts";
+import { cliPublisher, type Intent, intentsOf } from "./intents.ts";
 import { untilInterrupted } from "./signals.ts";
 import type { TargetFile } from "./target-file.ts";
 import { progress } from "./terminal.ts";

@@ -8,7 +8,7 @@ import { valueAt } from "../spec/data.ts";
 import { printable, summarize } from "../spec/diagnostics.ts";
 import { alteredInManifest } from "../spec/write-manifest.ts";
 import { listFiles } from "./files.ts";
-import { type ImportOptions, importSettings, writeManifests } from "./import.ts";
+import { type ImportOptions, importSettings, writeManifests } from "./import-output.ts";
 import { columns } from "./output.ts";
 import { convertAndProve, type LiveDag, type Outcome } from "./python-proof.ts";
 import { progress } from "./terminal.ts";
@@ -25,7 +25,7 @@ interface Row {
 }
 
 /** A line for each stage, and in a terminal a count as well. */
-function shownAs(label: string): NonNullable<LoadOptions["onFile"]> {
+function stageProgress(label: string): NonNullable<LoadOptions["onFile"]> {
   let counter: ReturnType<typeof progress> | undefined;
   return (_, index, total) => {
     if (index === 0 && total > 1) console.error(`${label} ${total} files…`);
@@ -76,7 +76,7 @@ function notesOn({ dag, document, result }: Outcome, known: Catalog): string[] {
 }
 
 /** The DAGs of the files, and a row for each file or DAG that goes no further. */
-function sortOut(files: LiveFile[], named: Set<string>): { dags: LiveDag[]; rows: Row[] } {
+function dagsAndFailures(files: LiveFile[], named: Set<string>): { dags: LiveDag[]; rows: Row[] } {
   const [dags, rows] = [new Map<string, LiveDag>(), [] as Row[]];
   for (const file of files) {
     const fail = (dag: string, remarks: string[]): number =>
@@ -119,7 +119,11 @@ export async function importPythonCommand(
   const found = listFiles(paths, /\.py$/);
   if (found.length === 0) throw new Error("No Python file was found.");
   const importFrom = paths.filter((path) => statSync(path).isDirectory());
-  const loading = (label: string): LoadOptions => ({ importFrom, seconds, onFile: shownAs(label) });
+  const loading = (label: string): LoadOptions => ({
+    importFrom,
+    seconds,
+    onFile: stageProgress(label),
+  });
   const names = found.map(({ name }) => name);
   const live = await loadLive(python, [names], {
     ...loading("Loading"),
@@ -137,7 +141,7 @@ export async function importPythonCommand(
   const settings = { ...given, catalog: given.catalog.with({ operators, notifiers }) };
 
   const named = new Set(found.filter(({ isFound }) => !isFound).map(({ name }) => name));
-  const { dags, rows } = sortOut(files, named);
+  const { dags, rows } = dagsAndFailures(files, named);
   const outcomes = await convertAndProve(dags, { python, settings, loading });
   const converted = outcomes.flatMap(({ dag, document }) =>
     document ? [{ file: dag.file.name, document }] : [],

@@ -1,40 +1,28 @@
 import { statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { text } from "node:stream/consumers";
-import { classesOf } from "../catalog/classes.ts";
 import { compileImported } from "../compile/compile.ts";
 import { importFile } from "../compile/from.ts";
 import { filesIn, readDocument } from "../compile/read.ts";
 import type { CompileSettings } from "../compile/settings.ts";
 import { count } from "../explain/words.ts";
 import type { SourceFormat } from "../spec/dag-spec.ts";
-import { type Diagnostic, error, isError, quote, warning } from "../spec/diagnostics.ts";
-import type { Document } from "../spec/document.ts";
+import { type Diagnostic, isError, quote, warning } from "../spec/diagnostics.ts";
 import type { Files } from "../spec/short/context.ts";
 import { insidePath } from "../spec/short/fill.ts";
 import { airflowVersion } from "../spec/versions.ts";
-import { alteredInManifest, manifestYaml, resourceNameFor } from "../spec/write-manifest.ts";
+import { alteredInManifest } from "../spec/write-manifest.ts";
 import { filesUnder, listFiles } from "./files.ts";
 import type { Finding } from "../compile/inputs.ts";
-import { checked, type CompileOptions, inputOptions } from "./options.ts";
-import { write } from "./output.ts";
+import {
+  type Converted,
+  type ImportOptions,
+  importSettings,
+  writeManifests,
+} from "./import-output.ts";
+import { checked } from "./options.ts";
 import { asText } from "./report.ts";
-import { loadOptionalTarget } from "./target-file.ts";
 import { type Candidate, verifyDagFactory } from "./verify-dag-factory.ts";
-
-export type ImportOptions = Omit<CompileOptions, "namespace"> & {
-  namespace?: string;
-  output?: string;
-  sourceAirflow?: string;
-  contractPath?: string;
-  verify?: string;
-};
-
-/** A document, and the file that it came from. */
-export interface Converted {
-  file: string;
-  document: Document;
-}
 
 interface SourceFile {
   name: string;
@@ -58,48 +46,6 @@ async function sourcesIn(path: string): Promise<SourceFile[]> {
   const found = listFiles([path]);
   const root = statSync(path).isDirectory() ? path : dirname(path);
   return found.map((file) => ({ ...file, root, files: filesUnder(root) }));
-}
-
-/** What imports compile for. A target's defaults and overlay are left for it to apply. */
-export async function importSettings(options: ImportOptions): Promise<CompileSettings> {
-  const target = await loadOptionalTarget(options);
-  const { settingsFor, namespace } = await inputOptions(
-    { namespace: "default", ...options },
-    target,
-  );
-  return { ...settingsFor(namespace), defaults: [], format: undefined };
-}
-
-/** Prints the manifests, or writes each to a file. Gives the findings about those that share a DAG. */
-export function writeManifests(
-  all: Converted[],
-  settings: CompileSettings,
-  { output, namespace }: ImportOptions,
-): Finding[] {
-  const [dagIds, manifests] = [new Set<string>(), new Map<string, string>()];
-  const findings: Finding[] = [];
-  for (const { file, document } of all) {
-    if (dagIds.size === dagIds.add(document.dag_id).size) {
-      const twice = error(
-        "import",
-        ["dag_id"],
-        `Another file has given the DAG ${quote(document.dag_id)}, so this one is left out.`,
-      );
-      findings.push({ ...twice, file, position: { line: 1, column: 1 } });
-      continue;
-    }
-    // Kubernetes tells fewer names apart than Airflow does.
-    const stem = resourceNameFor(document.dag_id);
-    let name = stem;
-    for (let number = 2; manifests.has(name); number++) name = `${stem}-${number}`;
-    manifests.set(
-      name,
-      manifestYaml(document, { name, namespace, classes: classesOf(settings.catalog) }),
-    );
-  }
-  if (output === undefined) process.stdout.write([...manifests.values()].join("---\n"));
-  else for (const [name, manifest] of manifests) write(join(output, `${name}.yaml`), manifest);
-  return findings;
 }
 
 function convert(

@@ -8,7 +8,7 @@ import type { GraphOptions } from "./graph.ts";
 import type { HistoryOptions } from "./history.ts";
 import type { ExportFormat } from "../codegen/formats.ts";
 import type { SourceFormat } from "../spec/dag-spec.ts";
-import type { ImportOptions } from "./import.ts";
+import type { ImportOptions } from "./import-output.ts";
 import type { SchemaFlags } from "./export-schema.ts";
 import type { InitOptions } from "./init.ts";
 import type { ServeOptions } from "./serve.ts";

@@ -9,7 +9,7 @@ import type { Paint } from "./terminal.ts";
 
 export interface Look {
   colour: Paint;
-  /** Nothing is counted in place of being listed. */
+  /** List everything, however long. */
   long: boolean;
 }
 
@@ -20,7 +20,7 @@ const MAX_DAGS = 60;
 const NONE = "-";
 const ORDER = Object.keys(REASONS);
 
-/** The first of some items, and a line that counts the rest. */
+/** The first of some items, and how many are left out. */
 function first<T>(items: T[], most: number, { long }: Look): [T[], number] {
   return long ? [items, 0] : [items.slice(0, most), Math.max(0, items.length - most)];
 }
@@ -30,7 +30,6 @@ function reasonText(reason: string, { colour }: Look): string {
   return colour(style, printable(reason));
 }
 
-/** Only the last column may hold colour, since it is not padded. */
 function table(
   head: string[],
   rows: [cells: (string | number)[], last: string][],
@@ -53,7 +52,7 @@ function eachSpec(rows: Row[], look: Look): string[] {
   );
 }
 
-function counted(rows: Row[], look: Look): string[] {
+function byNamespace(rows: Row[], look: Look): string[] {
   const groups = groupBy(rows, ({ namespace, target }) => `${namespace} ${target}`).map((all) => {
     return { all, waiting: all.filter(({ reason }) => !isReady(reason)) };
   });
@@ -120,7 +119,7 @@ export function tally(rows: Row[]): string {
 export function overview(rows: Row[], targets: TargetRow[], look: Look): string {
   const keyOf = ({ namespace, target = "", name }: Row): string => `${namespace} ${target} ${name}`;
   const sorted = rows.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-  const list = look.long || rows.length <= MAX_ROWS ? eachSpec : counted;
+  const list = look.long || rows.length <= MAX_ROWS ? eachSpec : byNamespace;
   const parts = [
     rows.length > 0 ? list(sorted, look) : [],
     targets.length > 0 ? targetLines(targets, look) : [],

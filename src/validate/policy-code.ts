@@ -5,7 +5,7 @@ import { type Diagnostic, error, type Path, quote } from "../spec/diagnostics.ts
 import type { Document } from "../spec/document.ts";
 import type { Graph } from "../spec/graph.ts";
 import type { Policy } from "../spec/policy.ts";
-import { asTagged, eachTagged, type ObjectValue } from "../spec/values.ts";
+import { asTagged, type ObjectValue } from "../spec/values.ts";
 import {
   looksLikeOperator,
   matchesClass,

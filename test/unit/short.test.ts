@@ -34,8 +34,9 @@ const shell = (task_id, more = {}) => ({
 const include = (path) => ({ $type: "include", path });
 const imported = (path) => ({ callable: { $type: "import", path } });
 
-function expanded(document, settings = {}) {
-  const { value, diagnostics } = compile(document, settings);
+const expanded = (document, settings = {}) => storedIn(compile(document, settings));
+
+function storedIn({ value, diagnostics }) {
   if (!value) throw new Error(diagnostics.map(summarize).join("\n"));
   const { spec_version, dag_id, ...rest } = JSON.parse(value.companions[0].content);
   expect([spec_version, typeof dag_id]).toEqual([3, "string"]);
@@ -283,7 +284,8 @@ test("random documents and their short forms expand alike, and give the same cod
       .sort(),
   });
   const holds = (document) => {
-    fc.pre(compile(document).value !== undefined);
+    const given = compile(document);
+    fc.pre(given.value !== undefined);
     const parsed = parseDocument(
       JSON.parse(JSON.stringify({ dag_id: "sample", ...document })),
     ).value!;
@@ -292,8 +294,10 @@ test("random documents and their short forms expand alike, and give the same cod
       /"kind":"(operator|python_task)"|BashOperator","params/,
     );
     expect(fitsSchema(short), JSON.stringify(fitsSchema.errors)).toBe(true);
-    expect(inOrder(expanded(short))).toEqual(inOrder(expanded(document)));
-    expect(codeOf(short)).toBe(codeOf(expanded(short)));
+    const shortened = compile(short);
+    const full = storedIn(shortened);
+    expect(inOrder(full)).toEqual(inOrder(storedIn(given)));
+    expect(shortened.value!.code).toBe(codeOf(full));
   };
   fc.assert(fc.property(fc.oneof(randomFeatures, randomGraph({ mayDisable: true })), holds), {
     seed: 1,
