@@ -54,6 +54,10 @@ const { metafile } = await build({
   platform: "node",
   format: "esm",
   target: "node20.19",
+  // Less text starts sooner. Names stay, for stack traces.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
   metafile: true,
   logLevel: "warning",
   plugins: [shakeClientNode],

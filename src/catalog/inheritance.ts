@@ -1,10 +1,11 @@
 // What a task takes from the `default_args` of its groups and of the DAG.
-import { type Data, extended, valueAt } from "../spec/data.ts";
+import { type Data, valueAt } from "../spec/data.ts";
 import type { Diagnostic, Path } from "../spec/diagnostics.ts";
 import type { Defaults, Graph } from "../spec/graph.ts";
 import { type GroupNode, keywordsField, keywordsOf, type TaskNode } from "../spec/nodes.ts";
 import { type Callbacks, SHARED_SETTINGS } from "../spec/task.ts";
 import type { Catalog, ClassEntry } from "./catalog.ts";
+import { extended } from "../spec/quick.ts";
 
 /** One default as one class takes it. Its tasks share the object, so it can be handled once. */
 export interface InheritedArgument {
@@ -53,7 +54,7 @@ function mergedCallbacks(nearestFirst: (Callbacks | undefined)[]): Callbacks {
 
 interface Scope {
   around: Defaults[];
-  settings: [string, unknown][];
+  settings: Map<string, unknown>;
   arguments: Map<ClassEntry, InheritedArgument[]>;
 }
 
@@ -74,10 +75,11 @@ class Inheritance {
   #scope(node: TaskNode): Scope {
     return memo(this.#scopes, this.graph.parent(node), () => {
       const around = this.graph.defaultsAround(node);
-      const settings = [...SHARED_SETTINGS].flatMap((field): [string, unknown][] => {
-        const nearest = around.find(({ args }) => args[field] !== undefined);
-        return nearest ? [[field, nearest.args[field]]] : [];
-      });
+      const settings = new Map<string, unknown>();
+      for (const { args } of around.toReversed()) {
+        for (const [field, value] of Object.entries(args))
+          if (value !== undefined && SHARED_SETTINGS.has(field)) settings.set(field, value);
+      }
       return { around, settings, arguments: new Map() };
     });
   }
@@ -129,7 +131,8 @@ class Inheritance {
         isInherited && scope.around.find(({ args }) => valueAt(args, head) !== undefined);
       return from ? [...from.path, ...within] : this.graph.pathOf(node, ...within);
     };
-    const task = scope.around.length > 0 ? (extended(node, filled) as TaskNode) : node;
+    const task =
+      scope.settings.size + taken.length > 0 ? (extended(node, filled) as TaskNode) : node;
     return { task, arguments: taken, pathOf };
   }
 }

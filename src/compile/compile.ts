@@ -1,6 +1,6 @@
 import { expandCustomNodes } from "../catalog/node-kinds.ts";
 import { type Envelope, envelope } from "../spec/dag-spec.ts";
-import { extended, isMap } from "../spec/data.ts";
+import { isMap } from "../spec/data.ts";
 import {
   type Diagnostic,
   error,
@@ -22,6 +22,7 @@ import { type CompiledDag, filesFor } from "./output.ts";
 import { filesIn, fragileNulls, readDocument } from "./read.ts";
 import type { Files } from "../spec/short/context.ts";
 import type { CompileSettings } from "./settings.ts";
+import { extended } from "../spec/quick.ts";
 
 interface Checked {
   document: Document;

@@ -1,6 +1,6 @@
 // From a document as it was typed to a parsed one, with findings that point at what was typed.
 import { classesOf } from "../catalog/classes.ts";
-import { type Data, extended, isMap, own, toJson, valueAt } from "../spec/data.ts";
+import { type Data, isMap, own, toJson, valueAt } from "../spec/data.ts";
 import {
   type Diagnostic,
   fewHints,
@@ -17,6 +17,7 @@ import { type Files, IN_DEFAULTS } from "../spec/short/context.ts";
 import { expand } from "../spec/short/expand.ts";
 import { insidePath } from "../spec/short/fill.ts";
 import type { CompileSettings } from "./settings.ts";
+import { extended } from "../spec/quick.ts";
 
 /** The files of a resource's `spec.files`, and else those of `beside`. */
 export function filesIn(texts: Record<string, string> = {}, beside?: Files): Files {

@@ -56,17 +56,6 @@ export function without<T extends object, K extends keyof T>(map: T, ...fields: 
   return copy as Omit<T, K>;
 }
 
-/**
- * `{...under, ...over}`, for hot paths. V8 gives each result of that spread a hidden class of its
- * own, which slows all code that reads it.
- */
-export function extended<A extends object, B extends object>(
-  under: A,
-  over: B,
-): Omit<A, keyof B> & B {
-  return Object.assign({}, under, over);
-}
-
 const PLAIN_PROPERTY = { enumerable: true, writable: true, configurable: true };
 
 /** A map that lists its keys as given, where a plain object would move integer keys first. */

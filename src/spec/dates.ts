@@ -3,30 +3,35 @@ export interface IsoDate {
   parts: number[];
   /** `+03:00`, or undefined for a wall-clock time. */
   offset: string | undefined;
-  /** Milliseconds since 1970, taking a wall-clock time as UTC. */
-  instant: number;
   /** The full form: `2026-01-01T00:00:00+03:00`. */
   text: string;
 }
 
 const ISO_DATE =
-  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?:(:\d\d)(\.\d{1,6})?)? ?(?:(Z)|([+-]\d\d):?(\d\d)?)?)?$/i;
+  /^(\d{4})-(\d\d)-(\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(\.\d{1,6})?)? ?(?:(Z)|([+-](?:[01]\d|2[0-3])):?([0-5]\d)?)?)?$/i;
+const DAYS_IN_MONTH = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+function exists([year = 0, month = 0, day = 0]: number[]): boolean {
+  const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+  const length = month === 2 && !isLeap ? 28 : (DAYS_IN_MONTH[month - 1] ?? 0);
+  // Python cannot convert the first year, or the last day, to another zone.
+  return day >= 1 && day <= length && year > 1 && !(year === 9999 && month === 12 && day === 31);
+}
 
 export function parseIsoDate(input: string): IsoDate | undefined {
   const match = ISO_DATE.exec(input);
   if (!match) return undefined;
-  const [, day, time = "00:00", seconds = ":00", fraction = "", utc, hours, minutes = "00"] = match;
-  const wallClock = `${day}T${time}${seconds}`;
-  const offset = utc ? "+00:00" : hours && `${hours}:${minutes}`;
-  const parts = [...wallClock.split(/\D/).map(Number), Math.round(Number(`0${fraction}`) * 1e6)];
-  const instant = Date.parse(wallClock + fraction + (offset ?? "Z"));
-  // JavaScript rolls 30 February over into March, and Python cannot convert the first and last year.
-  const exists = new Date(`${wallClock}Z`).getUTCDate() === parts[2];
-  if (!exists || Number.isNaN(instant) || /^(000[01]|9999-12-31)/.test(wallClock)) return undefined;
-  return {
-    parts,
-    offset,
-    instant,
-    text: wallClock + (fraction && fraction.padEnd(7, "0")) + (offset ?? ""),
-  };
+  const [, year, month, day, hour = "00", minute = "00", second = "00", fraction = ""] = match;
+  const parts = [year, month, day, hour, minute, second, fraction.slice(1).padEnd(6, "0")].map(
+    Number,
+  );
+  if (!exists(parts)) return undefined;
+  const offset = match[8] ? "+00:00" : match[9] && `${match[9]}:${match[10] ?? "00"}`;
+  const wallClock = `${year}-${month}-${day}T${hour}:${minute}:${second}${fraction && fraction.padEnd(7, "0")}`;
+  return { parts, offset, text: wallClock + (offset ?? "") };
+}
+
+/** Milliseconds since 1970, taking a wall-clock time as UTC. */
+export function instantOf({ text, offset }: IsoDate): number {
+  return Date.parse(offset ? text : `${text}Z`);
 }

@@ -1,5 +1,6 @@
 import { append, type Graph, isDisabled } from "./graph.ts";
 import type { Node } from "./nodes.ts";
+import { flatMap } from "./quick.ts";
 
 export interface Dependency {
   source: Node;
@@ -59,7 +60,7 @@ export function dependencies(graph: Graph): Dependency[] {
     }
     return [...reached.values()].filter(({ target }) => active.has(target));
   };
-  return [...outgoing.keys()].filter((source) => active.has(source)).flatMap(reachedFrom);
+  return flatMap(outgoing.keys(), (source) => (active.has(source) ? reachedFrom(source) : []));
 }
 
 /**

@@ -103,7 +103,8 @@ export class Graph {
 
   /** The defaults that reach a node, innermost first. */
   defaultsAround(node: Node): Defaults[] {
-    return [...this.ancestors(node), undefined].flatMap((group) => this.defaults.get(group) ?? []);
+    const around = [...this.ancestors(node), undefined].map((group) => this.defaults.get(group));
+    return around.filter((one) => one !== undefined);
   }
 
   /** Each task and each `default_args`, for checks of settings where they are written. */

@@ -15,6 +15,7 @@ import { checkExpressionWatchers, checkLineage, checkWatchers } from "./catalog-
 import { checkTemplate } from "./catalog-templates.ts";
 import { checkDefaults } from "./defaults.ts";
 import { eachTaggedIn } from "./python-sources.ts";
+import { flatMap } from "../spec/quick.ts";
 
 function* checkDag(document: Document, catalog: Catalog): Iterable<Diagnostic> {
   const { callbacks = {}, deadlines = [], schedule } = document;
@@ -80,13 +81,13 @@ export function checkAgainstCatalog(
   catalog: Catalog,
 ): Diagnostic[] {
   const operators = new OperatorChecker(catalog);
-  const ofNodes = graph.nodes.flatMap((node, index) => {
+  const ofNodes = flatMap(graph.nodes, (node) => {
     if (isTask(node)) {
       const heir = heirOf(node, graph, catalog);
       return located(heir, checkTask(node, heir.task, catalog, operators));
     }
     if (node.kind !== "blueprint") return [];
-    return under(["nodes", index], [...checkBlueprint(node, catalog)]);
+    return under(graph.pathOf(node), [...checkBlueprint(node, catalog)]);
   });
   const ofDefaults = [...graph.defaults.values()].flatMap(({ args, path }) =>
     under(path, [...checkSettings(args, catalog)]),

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { runInNewContext } from "node:vm";
+import { type Context, createContext, runInContext } from "node:vm";
 import { approximate, type Data, isMap, Tag } from "../spec/data.ts";
 import { type Diagnostic, error, warning } from "../spec/diagnostics.ts";
 import type { Document, Param } from "../spec/document.ts";
@@ -62,12 +62,18 @@ const PYTHON_ONLY = /\(\?[P#>aiLmsux-]|\\[AZzN]|[*+?}]\+/;
 const MATCH_LIMIT_MS = 50;
 const MAX_MATCHES = 20;
 
+/** Making one takes as long as compiling a DAG. */
+let sandbox: Context | undefined;
+
 /** Undefined if it cannot be told. A user's pattern may take for ever, so it gets a time limit. */
 function matches(pattern: string, text: string): boolean | undefined {
   if (PYTHON_ONLY.test(pattern) || /[^\0-\x7f]/.test(text)) return undefined;
   try {
-    const scope = { expression: new RegExp(pattern), text };
-    return runInNewContext("expression.test(text)", scope, { timeout: MATCH_LIMIT_MS }) as boolean;
+    const scope = Object.assign((sandbox ??= createContext()), {
+      expression: new RegExp(pattern),
+      text,
+    });
+    return runInContext("expression.test(text)", scope, { timeout: MATCH_LIMIT_MS }) as boolean;
   } catch {
     return undefined;
   }

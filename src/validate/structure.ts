@@ -13,6 +13,7 @@ import { isTask, type Node } from "../spec/nodes.ts";
 const MAX_AIRFLOW_ID = 250;
 /** Each suggestion compares against every node, so a document full of faults gets only some. */
 const MAX_SUGGESTIONS = 100;
+const ENDS = ["source", "target"] as const;
 const XCOM_FIELDS = ["params", "arguments", "decorator_kwargs", "config", "mapping"];
 
 type UnknownNode = (code: Code, path: Path, id: string) => Diagnostic;
@@ -95,11 +96,11 @@ export function canLink(graph: Graph, a: Node, b: Node): boolean {
 function* edges(graph: Graph, unknownNode: UnknownNode): Iterable<Diagnostic> {
   const seen = new Set<string>();
   for (const [index, edge] of graph.edges.entries()) {
-    for (const end of ["source", "target"] as const) {
+    for (const end of ENDS) {
       const kind = graph.get(edge[end])?.kind;
-      const path = ["edges", index, end];
-      if (!kind) yield unknownNode("edge_unknown_node", path, edge[end]);
-      else if (kind === "note") yield error("note_edge", path, "A note cannot have edges.");
+      if (!kind) yield unknownNode("edge_unknown_node", ["edges", index, end], edge[end]);
+      else if (kind === "note")
+        yield error("note_edge", ["edges", index, end], "A note cannot have edges.");
     }
     const [source, target] = [graph.get(edge.source), graph.get(edge.target)];
     const [path, pair] = [["edges", index], `${edge.source} ${edge.target}`];

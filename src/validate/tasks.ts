@@ -178,12 +178,11 @@ export function* checkTasks(
     if (!isTask(node)) continue;
     const heir = heirOf(node, graph, catalog);
     const { task } = heir;
-    yield* located(heir, [
-      ...mapping(task, node),
-      ...(task.kind === "python_task" ? decorator(task) : []),
-      ...triggering(task, document),
-      ...(!atLeast(catalog.version, "3.1") ? mappedResources(task) : []),
-      ...graph.tagged(node).flatMap(({ value, path }) => [...checkTagged(value, path, node)]),
-    ]);
+    const found = task.mapping ? [...mapping(task, node)] : [];
+    if (task.kind === "python_task") found.push(...decorator(task));
+    found.push(...triggering(task, document));
+    if (task.mapping && !atLeast(catalog.version, "3.1")) found.push(...mappedResources(task));
+    for (const { value, path } of graph.tagged(node)) found.push(...checkTagged(value, path, node));
+    if (found.length > 0) yield* located(heir, found);
   }
 }

@@ -1,5 +1,5 @@
 import type { AssetExpression } from "../spec/assets.ts";
-import { parseIsoDate } from "../spec/dates.ts";
+import { instantOf, parseIsoDate } from "../spec/dates.ts";
 import {
   type Diagnostic,
   didYouMean,
@@ -47,7 +47,7 @@ function* dates(
   isAirflow2: boolean,
 ): Iterable<Diagnostic> {
   const [start, end] = [start_date, end_date].map((text) => parseIsoDate(text ?? ""));
-  if (start && end && end.instant <= start.instant) {
+  if (start && end && instantOf(end) <= instantOf(start)) {
     yield error("dates", ["end_date"], "The end_date is not after the start_date.");
   }
   if (start || default_args?.start_date || !schedule || schedule.type === "none") return;

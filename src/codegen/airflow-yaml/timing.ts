@@ -1,5 +1,5 @@
 import type { Data, DataMap } from "../../spec/data.ts";
-import { parseIsoDate } from "../../spec/dates.ts";
+import { instantOf, parseIsoDate } from "../../spec/dates.ts";
 import type { Document } from "../../spec/document.ts";
 import type { Schedule } from "../../spec/schedule.ts";
 import { timestamp, type Values } from "./values.ts";
@@ -26,9 +26,9 @@ function withOffset(zone: string | undefined, text: string): string {
     formats.get(zone) ??
     new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
   formats.set(zone, format);
-  const after = offsetAt(date.instant + DAY_MS, format);
-  const holds = offsetAt(date.instant - offsetMs(after), format) === after;
-  return date.text + (holds ? after : offsetAt(date.instant - DAY_MS, format));
+  const after = offsetAt(instantOf(date) + DAY_MS, format);
+  const holds = offsetAt(instantOf(date) - offsetMs(after), format) === after;
+  return date.text + (holds ? after : offsetAt(instantOf(date) - DAY_MS, format));
 }
 
 export function dateIn(zone: string | undefined, text: string): Data {

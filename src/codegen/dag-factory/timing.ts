@@ -1,7 +1,7 @@
 // Schedules and dates.
 import { isAirflow2, keyword } from "../../catalog/symbols.ts";
 import { type Data, type DataMap, walk } from "../../spec/data.ts";
-import { parseIsoDate } from "../../spec/dates.ts";
+import { instantOf, parseIsoDate } from "../../spec/dates.ts";
 import type { Schedule } from "../../spec/schedule.ts";
 import { asTagged } from "../../spec/values.ts";
 import { scheduleOf } from "../python/schedule.ts";
@@ -13,7 +13,7 @@ const DATES = ["start_date", "end_date"] as const;
 function wallClock(text: string, timeZone: string): string {
   const date = parseIsoDate(text);
   // Swedish dates are written in ISO's order.
-  const local = date?.offset && new Date(date.instant).toLocaleString("sv-SE", { timeZone });
+  const local = date?.offset && new Date(instantOf(date)).toLocaleString("sv-SE", { timeZone });
   return (local ? local.replace(" ", "T") : (date?.text ?? text)).replace(/T00:00:00$/, "");
 }
 

@@ -1,6 +1,6 @@
 import type { AssetExpression } from "../../spec/assets.ts";
 import { parseCron, PRESETS } from "../../spec/cron.ts";
-import { parseIsoDate } from "../../spec/dates.ts";
+import { instantOf, parseIsoDate } from "../../spec/dates.ts";
 import { type Path, quote } from "../../spec/diagnostics.ts";
 import type { Document } from "../../spec/document.ts";
 import type { Schedule } from "../../spec/schedule.ts";
@@ -156,8 +156,8 @@ export class Triggers {
   }
 
   #date(text: string, zone: string, path: Path): void {
-    const { instant = 0, offset } = parseIsoDate(text) ?? {};
-    const date = new Date(instant);
+    const given = parseIsoDate(text);
+    const [date, offset] = [new Date(given ? instantOf(given) : 0), given?.offset];
     const [year, month, hour] = [date.getUTCFullYear(), date.getUTCMonth() + 1, date.getUTCHours()];
     if (year < 1970 || year > 2199)
       return this.losses.add(path, `Orchestra's years are 1970 to 2199. ${UNSCHEDULED}`);

@@ -3,6 +3,7 @@ import { append, type Graph } from "../../spec/graph.ts";
 import type { Node } from "../../spec/nodes.ts";
 import * as py from "./tree.ts";
 import type { Writer } from "./writer.ts";
+import { flatMap } from "../../spec/quick.ts";
 
 function statements(edges: Dependency[], { variables, values }: Writer): py.Statement[] {
   const variable = (node: Node): py.Expr => py.name(variables.of(node));
@@ -30,5 +31,8 @@ function statements(edges: Dependency[], { variables, values }: Writer): py.Stat
 export function edges(all: Dependency[], graph: Graph, writer: Writer): py.Statement[] {
   const byRank = new Map<number, Dependency[]>();
   for (const edge of all) append(byRank, edgeRank(edge, graph), edge);
-  return [...byRank].sort(([a], [b]) => b - a).flatMap(([, ranked]) => statements(ranked, writer));
+  return flatMap(
+    [...byRank].sort(([a], [b]) => b - a),
+    ([, ranked]) => statements(ranked, writer),
+  );
 }

@@ -16,6 +16,7 @@ import * as py from "./tree.ts";
 import { Values } from "./values.ts";
 import { Variables } from "./variables.ts";
 import type { Writer } from "./writer.ts";
+import { flatMap } from "../../spec/quick.ts";
 
 /** Document order, except that what a node needs comes before it. */
 export function inOrder<T>(nodes: T[], needs: (node: T) => (T | undefined)[]): T[] {
@@ -55,7 +56,7 @@ function dagBody(graph: Graph, writer: Writer): py.Statement[] {
     append(tasks, loopOf(node), node);
   for (const edge of dependencies(graph)) append(links, loopOf(edge.source), edge);
   const tasksIn = (owner?: Node): py.Statement[] =>
-    (tasks.get(owner) ?? []).flatMap((node) => task(node, writer));
+    flatMap(tasks.get(owner) ?? [], (node) => task(node, writer));
   const edgesIn = (owner?: Node): py.Statement[] => [
     py.BLANK,
     ...edges(links.get(owner) ?? [], graph, writer),

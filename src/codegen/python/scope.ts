@@ -3,6 +3,7 @@ import { PYTHON_KEYWORDS } from "../../spec/fields.ts";
 import { append } from "../../spec/graph.ts";
 import type { AirflowVersion } from "../../spec/versions.ts";
 import type { Statement } from "./tree.ts";
+import { flatMap } from "../../spec/quick.ts";
 
 /** Users' code may call any of these, so nothing of ours may hide one. */
 const BUILTINS = `abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr
@@ -51,7 +52,7 @@ function importLine(module: string, members: string[]): string {
 function importLines(module: string, members: string[]): string[] {
   const sorted = members.toSorted((a, b) => (memberOrder(a) < memberOrder(b) ? -1 : 1));
   const plain = sorted.filter((member) => !member.includes(" as "));
-  return sorted.flatMap((member) => {
+  return flatMap(sorted, (member) => {
     if (member.includes(" as ")) return [importLine(module, [member])];
     return member === plain[0] ? [importLine(module, plain)] : [];
   });
@@ -142,7 +143,7 @@ export class Scope {
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([module, members]) => ({ module, lines: importLines(module, members) }));
     const section = (standard: boolean): string[] =>
-      [...whole, ...parts].flatMap(({ module, lines }) =>
+      flatMap([...whole, ...parts], ({ module, lines }) =>
         STANDARD.test(module) === standard ? lines : [],
       );
     return [section(true), section(false)]

@@ -1,4 +1,4 @@
-import { type Data, type DataMap, extended, isMap, without } from "../data.ts";
+import { type Data, type DataMap, isMap, without } from "../data.ts";
 import { type Diagnostic, didYouMean, error, type Path, quote, warning } from "../diagnostics.ts";
 import type { Document } from "../document.ts";
 import { handWrittenOf } from "../hand-written.ts";
@@ -17,6 +17,7 @@ import { inferNames, type Need, takeNeeds } from "./links.ts";
 import { NodeExpander, type Recipe } from "./nodes.ts";
 import { Rewriter } from "./rewriter.ts";
 import { dagSettings } from "./settings.ts";
+import { extended, flatMap } from "../quick.ts";
 
 /** A patch changes what a node does, and not what or where it is. */
 const UNPATCHABLE = ["id", "kind", "needs", "extends", "parent_group"];
@@ -113,7 +114,9 @@ class Expander {
       (node, index) => isMap(node) && expander.recipe(expander.typed(node, ["nodes", index])),
     );
     this.#signatures = [
-      ...new Set(recipes.flatMap((recipe) => (recipe && recipe.signature) || [])),
+      ...new Set(
+        flatMap(recipes, (recipe) => (recipe && recipe.signature ? [recipe.signature] : [])),
+      ),
     ];
     recipes.forEach((recipe, index) => {
       if (!recipe) return;

@@ -1,5 +1,5 @@
 import type { Code } from "../codes.ts";
-import { type Data, type DataMap, extended, isMap, orderedMap, own } from "../data.ts";
+import { type Data, type DataMap, isMap, orderedMap, own } from "../data.ts";
 import { error, type Path, quote } from "../diagnostics.ts";
 import { durationSeconds } from "../durations.ts";
 import { classAdvice, fieldAdvice } from "../habits.ts";
@@ -7,6 +7,7 @@ import { callbacks } from "../task.ts";
 import type { ClassKind, Expansion, Signature } from "./context.ts";
 import type { Layer, Move } from "./layers.ts";
 import { argument, argumentsFor, imported, isNumber, listOf } from "./values.ts";
+import { extended } from "../quick.ts";
 
 export const EVENTS = Object.keys(callbacks.shape);
 const CALLBACK_KEYS = EVENTS.map((event) => [event, `${event}_callback`] as const);
