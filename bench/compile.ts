@@ -10,6 +10,7 @@ import { pythonWith } from "../dev/toolchain.ts";
 import { makeDocument, randomFrom } from "./inputs.ts";
 import { askPeers, peerEnvironment } from "./peers.ts";
 import { atMost, faster, percentile, type Row, timed } from "./rows.ts";
+import { SHAPES } from "./shapes.ts";
 
 type Compiler = typeof import("../src/compile/compile.ts") &
   typeof import("../src/compile/settings.ts");
@@ -41,28 +42,29 @@ function save(folder: string, name: string, text: string): string {
 /** Every document is new to both sides, so no cache of results can help. The first half warms up. */
 async function inProcess(folder: string, random: () => number): Promise<Row[]> {
   const { compileDocument, DEFAULT_SETTINGS } = await bundledCompiler();
-  const batches = SIZES.map((tasks) =>
-    Array.from({ length: Math.max(40, 30_000 / tasks) }, () => makeDocument("d", tasks, random)),
-  );
-  const files = batches.map((batch, index) =>
-    save(folder, `batch-${index}.json`, JSON.stringify(batch)),
-  );
-  const theirs = await askPeers<number[]>(folder, ["compile", ...files]);
-  return batches.map((batch, index) => {
-    const times = batch.map((document) => {
+  const others = Object.entries(SHAPES).slice(1);
+  const cases = [
+    ...SIZES.map((size) => ({ what: `${size} tasks`, shape: makeDocument, size })),
+    ...others.map(([name, shape]) => ({ what: `size 100, ${name},`, shape, size: 100 })),
+  ];
+  const rows: Row[] = [];
+  for (const { what, shape, size } of cases) {
+    const count = shape === makeDocument ? Math.max(40, 30_000 / size) : 100;
+    const json = JSON.stringify(Array.from({ length: count }, () => shape("d", size, random)));
+    const [theirs = NaN] = await askPeers<number[]>(folder, [
+      "compile",
+      save(folder, "batch.json", json),
+    ]);
+    const times = (JSON.parse(json) as object[]).map((document) => {
       const start = performance.now();
       if (!compileDocument(document, DEFAULT_SETTINGS).value)
         throw new Error("The input is invalid");
       return performance.now() - start;
     });
     const ours = percentile(times.slice(times.length / 2), 0.5);
-    return faster(
-      10,
-      `Compile ${SIZES[index]} tasks in process, against AutoAir`,
-      ours,
-      theirs[index] ?? NaN,
-    );
-  });
+    rows.push(faster(10, `Compile ${what} in process, against AutoAir`, ours, theirs));
+  }
+  return rows;
 }
 
 async function asCommands(folder: string, random: () => number): Promise<Row[]> {
@@ -76,7 +78,7 @@ async function asCommands(folder: string, random: () => number): Promise<Row[]> 
     );
     for (const [command = "", ...flags] of [["validate", "--no-import-check"], ["generate"]]) {
       const [ours, theirs] = [[] as number[], [] as number[]];
-      for (let round = 0; round < 3; round++) {
+      for (let round = 0; round < 5; round++) {
         ours.push(await timed(() => run(process.execPath, [CLI, command, file])));
         theirs.push(
           await timed(() =>

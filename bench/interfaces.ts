@@ -149,9 +149,7 @@ export async function interfaceRows(folder: string, seed: number): Promise<Row[]
     await through.close?.();
     const worst = Math.max(...all.map(({ growth }) => growth));
     rows.push(
-      ...all
-        .filter(({ growth }, at) => process.env.ALL || at === 0 || growth === worst)
-        .map(({ row }) => row),
+      ...all.filter(({ growth }, at) => at === 0 || growth === worst).map(({ row }) => row),
     );
   }
   return rows;

@@ -161,7 +161,7 @@ export class Triggers {
     const [year, month, hour] = [date.getUTCFullYear(), date.getUTCMonth() + 1, date.getUTCHours()];
     if (year < 1970 || year > 2199)
       return this.losses.add(path, `Orchestra's years are 1970 to 2199. ${UNSCHEDULED}`);
-    if (instant % 60_000 !== 0) this.losses.add(path, "Orchestra has no seconds.");
+    if (date.getTime() % 60_000 !== 0) this.losses.add(path, "Orchestra has no seconds.");
     if (!offset) this.#checkClock({ months: [month], hours: [hour] }, zone, path);
     this.#tick(
       `${date.getUTCMinutes()} ${hour} ${date.getUTCDate()} ${month} ? ${year}`,
