@@ -9,6 +9,7 @@ import { compilerRows } from "./compile.ts";
 import { interfaceRows } from "./interfaces.ts";
 import { operatorRows, spreadRows } from "./operator.ts";
 import { publishRows } from "./publish.ts";
+import { remoteRows } from "./remotes.ts";
 import { type Row, table } from "./rows.ts";
 
 const { values: options } = parseArgs({
@@ -38,6 +39,7 @@ const parts: Record<string, () => Promise<Row[]>> = {
   commands: () => commandRows(folder, seed),
   interfaces: () => interfaceRows(folder, seed),
   publish: () => publishRows(folder, Number(options.dags), seed),
+  remotes: () => remoteRows(folder, seed),
   async operator() {
     const rows: Row[] = [];
     for (const count of counts)
