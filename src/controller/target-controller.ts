@@ -47,6 +47,27 @@ function stateOf({ settings, diagnostics, loop }: RunningTarget): State | undefi
   return { reason: "Available", message: "The target can be read, and no write is failing." };
 }
 
+type Runner = Pick<PublishLoop, "run">;
+
+/** The old publisher ends before the new one starts, so that older claims cannot land last. */
+async function succeed(
+  previous: RunningTarget | undefined,
+  loop: PublishLoop | undefined,
+): Promise<void> {
+  await previous?.stop();
+  // Status, as the watch has brought it so far, may lack the old one's last wave.
+  if (loop && previous?.loop) loop.publisher.guard.waves = previous.loop.publisher.guard.waves;
+}
+
+/** Gives what stops them. No closure here may see the previous target, or all would stay in memory. */
+function startAfter(ready: Promise<void>, runners: (Runner | undefined)[]): RunningTarget["stop"] {
+  const halt = new AbortController();
+  const running = ready.then(async () => {
+    await Promise.all(runners.flatMap((one) => one?.run(halt.signal) ?? []));
+  });
+  return () => (halt.abort(), running);
+}
+
 /** Keeps a publisher running for each DagTarget, and writes the targets' status. */
 export class TargetController {
   known: RunningTarget[] = [];
@@ -187,17 +208,11 @@ export class TargetController {
     if (previous?.identity === identity) return previous;
     const object = this.services.cluster.dagTargets.get(name);
     const loop = settings && object && this.#loopFor(object, settings);
-    const halt = new AbortController();
     const airflow =
       loop &&
       watchAirflow(loop.publisher.settings, this.services, loop, (one) => this.#secret(one));
-    // The old publisher ends before the new one starts, so that older claims cannot land last.
-    const running = Promise.resolve(previous?.stop()).then(async () => {
-      // Status, as the watch has brought it so far, may lack the old one's last wave.
-      if (loop && previous?.loop) loop.publisher.guard.waves = previous.loop.publisher.guard.waves;
-      await Promise.all([loop?.run(halt.signal), airflow?.run(halt.signal)]);
-    });
-    return { ...target, loop, watch: airflow?.watch, stop: () => (halt.abort(), running) };
+    const stop = startAfter(succeed(previous, loop), [loop, airflow]);
+    return { ...target, loop, watch: airflow?.watch, stop };
   }
 
   #loopFor(object: DagTarget, settings: TargetSettings): PublishLoop {

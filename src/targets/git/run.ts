@@ -56,9 +56,16 @@ function scrub(text: string, secrets: string[] = []): string {
   return hidden.replace(/(https?:\/\/)[^/\s]*@/g, "$1***@");
 }
 
+function allOf(pipe: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  pipe.on("data", (chunk: Buffer) => chunks.push(chunk));
+  return new Promise((resolve) => pipe.once("close", () => resolve(Buffer.concat(chunks))));
+}
+
 function spawnGit(args: string[], options: RunOptions, abort: AbortSignal): Promise<GitResult> {
   const env = environment(options);
   return new Promise((resolve, reject) => {
+    let output = Promise.resolve<Buffer[]>([]);
     const git = simpleGit({
       abort,
       input: () => options.input,
@@ -70,24 +77,28 @@ function spawnGit(args: string[], options: RunOptions, abort: AbortSignal): Prom
         allowUnsafeCredentialHelper: true,
         allowUnsafeSshCommand: true,
       },
-      // The default stops reading output 50 ms after git exits.
-      completion: { onClose: true, onExit: false },
+      // With false for either, simple-git leaks a promise for each command.
+      completion: { onClose: true, onExit: true },
       // simple-git takes a killed git, or a silent failure, for success. Only exit code 0 is.
-      errors(error, { exitCode, stdOut, stdErr }) {
-        const stderr = scrub(Buffer.concat(stdErr).toString(), options.access?.secrets);
+      errors(error, { exitCode, stdOut }) {
         // Taken away, or simple-git would make two more copies.
-        const stdout = Buffer.concat(stdOut.splice(0));
-        const reason = stderr || (error instanceof Error ? error.message : "");
-        resolve({ ok: exitCode === 0, stdout, stderr: reason });
+        stdOut.length = 0;
+        output.then(([stdout = Buffer.alloc(0), said = ""]) => {
+          const stderr = scrub(said.toString(), options.access?.secrets);
+          const reason = stderr || (error instanceof Error ? error.message : "");
+          resolve({ ok: exitCode === 0, stdout, stderr: reason });
+        }, reject);
         return undefined;
       },
     });
     git.outputHandler((_command, stdout, stderr) => {
+      const pipes = [stdout, stderr] as Readable[];
+      // Output may still come after git has exited.
+      output = Promise.all(pipes.map(allOf));
       // simple-git waits 50 ms after a command that printed nothing.
-      stderr.once("end", () => stderr.emit("data", Buffer.alloc(0)));
+      process.nextTick(() => stderr.emit("data", Buffer.alloc(0)));
       // A helper of a killed git holds the pipes until its own deadline, and would hold us with them.
-      for (const pipe of [stdout, stderr] as Readable[])
-        abort.addEventListener("abort", () => pipe.destroy());
+      for (const pipe of pipes) abort.addEventListener("abort", () => pipe.destroy());
     });
     abort.addEventListener("abort", () => reject(abort.reason as Error));
     git.env(env).raw(args).catch(reject);

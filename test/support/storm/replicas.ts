@@ -79,8 +79,13 @@ export class Replicas {
     return readdirSync(`/proc/${this.#pids()[0]}/fd`).length;
   }
 
-  /** What is live after a collection. */
-  async memory(): Promise<{ objects: number; heapKiB: number; residentMiB: number }> {
+  /** What is live after a collection. A reading of a target may be under way, so the least of a few. */
+  async memory() {
+    const samples = [await this.#sample(), await this.#sample(), await this.#sample()];
+    return samples.sort((a, b) => a.objects - b.objects)[0];
+  }
+
+  async #sample(): Promise<{ objects: number; heapKiB: number; residentMiB: number }> {
     const file = join(this.lab.folder, "memory.json");
     rmSync(file, { force: true });
     this.all[0].child.kill("SIGUSR2");
