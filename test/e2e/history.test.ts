@@ -52,7 +52,7 @@ async function project() {
 test("history follows a DAG through an edit, a move, a hand edit and its removal", async () => {
   const { remote, setTarget, dagspec, publish, publishText, history } = await project();
   expect((await dagspec("history orders")).stderr).toContain("prod has no history of orders");
-  await remote.commit({ [`${PATH}/tests/orders.py`]: "", [`${PATH}/orders_2.autoair.json`]: "" });
+  await remote.commit({ [`${PATH}/tests/orders.py`]: "", [`${PATH}/orders.2.autoair.json`]: "" });
   await publish(dag("orders"), "First");
   const first = await remote.read(`${PATH}/orders.py`);
   await publish(dag("orders", "two"));

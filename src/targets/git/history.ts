@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { printable, truncate } from "../../spec/diagnostics.ts";
 import { DAG_SUFFIXES, DATA_SUFFIX, SPEC_SUFFIX } from "../../spec/document.ts";
 import type { Note, Version } from "../target.ts";
-import { type Landed, landings, readLog } from "./log.ts";
+import { type Landed, landings, type Paths, readLog } from "./log.ts";
 import { readNote } from "./notes.ts";
 import type { Repository } from "./repository.ts";
 
@@ -24,14 +24,14 @@ interface State {
   isRemoval: boolean;
 }
 
-/** The DAG's files in either layout. */
-function pathspecsOf(folder: string, dagId: string): string[] {
+/** The DAG's files in either layout. Git tries each glob on each file of each commit, so they are few. */
+function filesOf(folder: string, dagId: string): Paths {
   const literal = (text: string): string => text.replace(/[*?[\\]/g, "\\$&");
-  return ["", "*"].flatMap((namespace) =>
-    [...DAG_SUFFIXES, SPEC_SUFFIX, DATA_SUFFIX].map(
-      (suffix) => `:(glob)${posix.join(literal(folder), namespace, literal(dagId) + suffix)}`,
-    ),
-  );
+  const names = [...DAG_SUFFIXES, SPEC_SUFFIX, DATA_SUFFIX].map((suffix) => dagId + suffix);
+  return {
+    globs: ["", "*"].map((below) => posix.join(literal(folder), below, `${literal(dagId)}.*`)),
+    includes: (path) => names.includes(posix.basename(path)),
+  };
 }
 
 /** Replays the commits. A file of the same name with no document beside it is someone else's. */
@@ -91,7 +91,7 @@ export async function gitHistory(
   await repository.prepare(signal);
   const { branch, path } = repository.settings;
   if (!(await repository.fetch([`+refs/heads/${branch}:${REF}`], Infinity, signal))) return [];
-  const commits = await landings(repository, REF, pathspecsOf(path, dagId), signal);
+  const commits = await landings(repository, REF, filesOf(path, dagId), signal);
   const states: (State & { note: Note | undefined })[] = [];
   for (const state of statesOf(commits, dagId).reverse())
     states.push({ ...state, note: await noteOf(repository, state.commit, dagId, signal) });

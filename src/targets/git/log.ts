@@ -17,6 +17,12 @@ export interface Landed extends Logged {
   files: Map<string, string | undefined>;
 }
 
+/** Those paths that match a glob and are included. */
+export interface Paths {
+  globs: string[];
+  includes: (path: string) => boolean;
+}
+
 const FORMAT = "--format=%H%n%P%n%ct%n%an <%ae>%n%B";
 
 /** Commits, newest first. */
@@ -53,7 +59,7 @@ function previousOf({ parents, message }: Logged, branch: string): string | unde
 export async function landings(
   repository: Repository,
   ref: string,
-  pathspecs: string[],
+  { globs, includes }: Paths,
   signal: AbortSignal,
 ): Promise<Landed[]> {
   const all = await readLog(repository, [ref, "--"], signal);
@@ -65,9 +71,10 @@ export async function landings(
     commit = byId.get(previous);
   }
   const pairs = [...line.values()].map(({ id, previous }) => [id, previous].join(" ").trim());
+  const pathspecs = globs.map((glob) => `:(glob)${glob}`);
   const diff = ["diff-tree", "--stdin", "--root", "-r", "-z", "--no-renames", "--", ...pathspecs];
   const output = await repository.local(diff, signal, Buffer.from(`${pairs.join("\n")}\n`));
   for (const { commit = "", path, mode, now } of parseDiff(output))
-    line.get(commit)?.files.set(path, mode.startsWith("100") ? now : undefined);
+    if (includes(path)) line.get(commit)?.files.set(path, mode.startsWith("100") ? now : undefined);
   return [...line.values()].filter(({ files }) => files.size > 0).reverse();
 }
