@@ -8,6 +8,9 @@ import { insidePath } from "../spec/short/fill.ts";
 import type { AirflowVersion } from "../spec/versions.ts";
 import type { CompileSettings } from "./settings.ts";
 
+/** Importers look for files in each folder above the source. */
+const MAX_PATH = 1024;
+
 export interface From {
   format: SourceFormat;
   path: string;
@@ -47,6 +50,8 @@ export function importFile(
     return refused(
       error("import", [], `${quote(from.path)} is not a path inside the spec's folder.`),
     );
+  if (path.length > MAX_PATH)
+    return refused(error("limit", [], `The path has over ${MAX_PATH} characters.`));
   const [file, importer] = [files(path), IMPORTERS[from.format]];
   if ("fault" in file) return refused(error("import", [], file.fault, file.fix));
   const imported = importer({

@@ -119,9 +119,10 @@ class Converter {
 
   #altered(node: yaml.Scalar, path: Path, stored: string): void {
     if (path.at(-2) === "position") return;
-    const [code, verb] = this.dialect === "kubectl"
-      ? (["kubectl_alters", "kubectl stores"] as const)
-      : (["yaml", "YAML reads"] as const);
+    const [code, verb] =
+      this.dialect === "kubectl"
+        ? (["kubectl_alters", "kubectl stores"] as const)
+        : (["yaml", "YAML reads"] as const);
     const message = `${verb} ${printable(String(node.source))} as ${stored}.`;
     const fix = "If you mean the text, put it in quotes.";
     this.findings.push({ node, diagnostic: warning(code, path, message, fix) });
@@ -134,7 +135,7 @@ class Converter {
     }
     const text = String(node.source);
     const key = node.type === "PLAIN" ? plainKey(text, this.dialect) : text;
-if (key !== text) this.#altered(node, [...path, key], `the key ${quote(key)}`);
+    if (key !== text) this.#altered(node, [...path, key], `the key ${quote(key)}`);
     return key;
   }
 
@@ -240,7 +241,11 @@ function convert(
     );
   }
   try {
-    const converter = new Converter(anchors, options.dialect ?? (isManifest ? "kubectl" : "YAML"), options);
+    const converter = new Converter(
+      anchors,
+      options.dialect ?? (isManifest ? "kubectl" : "YAML"),
+      options,
+    );
     const value = converter.value(root, []);
     const diagnostics = converter.findings.map(({ node, diagnostic }) => ({
       ...diagnostic,
@@ -253,14 +258,41 @@ function convert(
   }
 }
 
+/**
+ * The stream's syntax trees, or the offset at which they get too deep. The library's next step
+ * recurses, and an overflow of the stack there can end the whole process.
+ */
+function treesOf(text: string, lines: yaml.LineCounter): yaml.CST.Token[] | number {
+  const parser = new yaml.Parser(lines.addNewLine);
+  const trees: yaml.CST.Token[] = [];
+  lines.addNewLine(0);
+  for (const lexeme of new yaml.Lexer().lex(text)) {
+    for (const tree of parser.next(lexeme)) trees.push(tree);
+    if (parser.stack.length > 3 * MAX_DEPTH) return parser.offset;
+  }
+  return [...trees, ...parser.end()];
+}
+
+function tooDeep({ line, col }: { line: number; col: number }): YamlDocument {
+  const position = { line, column: col };
+  const found = error("limit", [], `Nesting is deeper than ${MAX_DEPTH} levels.`);
+  return {
+    value: undefined,
+    isManifest: false,
+    diagnostics: [{ ...found, position }],
+    locate: () => position,
+  };
+}
+
 /** The thorough reader, which knows every place and explains every fault. */
 export function readStream(typed: string, reading: ReadOptions = {}): YamlDocument[] {
   const lineCounter = new yaml.LineCounter();
-  const options = { lineCounter, schema: "failsafe", uniqueKeys: false, prettyErrors: false };
+  const composer = new yaml.Composer({ schema: "failsafe", uniqueKeys: false });
   // YAML ends a line at a lone CR too, which the library overlooks.
   const text = typed.replace(/\r(?!\n)/g, "\n");
-  return yaml
-    .parseAllDocuments(text, options)
+  const trees = treesOf(text, lineCounter);
+  if (typeof trees === "number") return [tooDeep(lineCounter.linePos(trees))];
+  return [...composer.compose(trees)]
     .map((document) => convert(document, lineCounter, text, reading))
     .filter(({ value }) => value !== null);
 }
@@ -276,6 +308,9 @@ export function readYaml(text: string, options: ReadOptions = {}): YamlDocument[
     isManifest: hasManifestKeys(value),
     diagnostics: [],
     locate: (path, within) =>
-      (located ??= readStream(text, options))[index]?.locate(path, within) ?? { line: 1, column: 1 },
+      (located ??= readStream(text, options))[index]?.locate(path, within) ?? {
+        line: 1,
+        column: 1,
+      },
   }));
 }

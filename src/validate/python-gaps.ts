@@ -29,7 +29,7 @@ interface Block {
 export const MAX_BRACKETS = 200;
 const MAX_INDENTS = 99;
 const MAX_BLOCKS = 20;
-const MAX_LINE = 20_000;
+export const MAX_LINE = 20_000;
 
 export const TOO_DEEP = "The code is nested more deeply than Python allows";
 

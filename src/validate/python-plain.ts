@@ -1,5 +1,6 @@
 // Starting Ruff costs more time and memory than everything else that we do, and most bodies are a
 // few everyday statements. This vouches for those. It never refuses: all the rest goes to Ruff.
+import { MAX_LINE } from "./python-gaps.ts";
 import { Expressions, sure, UNSURE } from "./python-plain-expressions.ts";
 import { AUGMENTED, importsOf, type Statement, statementsOf } from "../spec/python-tokens.ts";
 
@@ -152,6 +153,7 @@ export function isPlainBody(
   parameters: string[],
   outside: ReadonlySet<string>,
 ): boolean {
+  if (code.length > MAX_LINE) return false;
   // Tabs, form feeds and joined lines have rules of their own for indentation.
   if (/[\0\t\f\p{Cs}]|\\[\r\n]/u.test(code)) return false;
   try {

@@ -1,5 +1,6 @@
 // Small inputs that would make huge work are refused, or get less of what is optional.
 import { expect, test } from "vitest";
+import { readYaml } from "../../src/spec/read-yaml.ts";
 import { importing } from "../support/imports.ts";
 import { bash, compile, edges, EMPTY, empty, group, python } from "../support/specs.ts";
 
@@ -32,6 +33,20 @@ test("dag-factory's defaults cannot give each of many DAGs many tasks", () => {
   expect(factory({ default: { tasks }, ...named(500, "d", {}) })).toEqual([
     expect.stringContaining("repeat their defaults"),
   ]);
+});
+
+test.each(["[", "{a: ", "- ", "? "])(
+  "YAML that nests with %j without end is refused",
+  (opening) => {
+    expect(readYaml(opening.repeat(100_000))).toMatchObject([{ diagnostics: [{ code: "limit" }] }]);
+  },
+);
+
+test("an f-string of very many names, and a path of very many folders, overflow no stack", () => {
+  const code = `x = 1\nreturn f"{[${"x,".repeat(200_000)}]}"`;
+  expect(compile({ nodes: [python("a", code)] }).diagnostics).toMatchObject([{ code: "syntax" }]);
+  const { errors } = importing("DagFactory", { [`${"a/".repeat(20_000)}b.yml`]: "d: {tasks: []}" });
+  expect(errors).toEqual([expect.stringContaining("over 1024 characters")]);
 });
 
 const slips = many(50, (at) => `nmae${at}`);
