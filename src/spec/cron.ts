@@ -12,6 +12,11 @@ export const PRESETS = new Map([
   ["@yearly", "0 0 1 1 *"],
 ]);
 
+/** The timetables of Airflow 3.2 know every preset but this one. */
+export function forTimetable(expression: string): string {
+  return (expression === "@quarterly" && PRESETS.get(expression)) || expression;
+}
+
 interface Field {
   title: string;
   min: number;
@@ -92,6 +97,10 @@ function choices(text: string, field: Field): Choice[] | undefined {
     const [, from = field.min, to = field.max] = random;
     return +from < +to ? range(`${from}-${to}`, field) : undefined;
   }
+  return listChoices(text, field);
+}
+
+function listChoices(text: string, field: Field): Choice[] | undefined {
   const items = text.split(",").map((item) => itemChoices(item, field));
   if (!items.every((item) => item !== undefined)) return undefined;
   const all = items.length === 1 ? (items[0] ?? []) : items.flat();

@@ -73,6 +73,13 @@ export function orderedMap(entries: [string, Data][]): DataMap {
   return new Proxy(map, { ownKeys: () => keys.filter((key) => Object.hasOwn(map, key)) });
 }
 
+/** The fields that are not undefined. */
+export function present(fields: Record<string, Data | undefined>): DataMap {
+  return orderedMap(
+    Object.entries(fields).filter((entry): entry is [string, Data] => entry[1] !== undefined),
+  );
+}
+
 /** What a path can lead into: a list, a map, or the arguments of an `object` value. */
 function inside(value: unknown): object | undefined {
   if (typeof value !== "object" || value === null || value instanceof ExactNumber) return undefined;

@@ -1,4 +1,5 @@
 // Finds a template's tags by the rules of Jinja2's lexer.
+import { find } from "./scanning.ts";
 
 export interface JinjaTag {
   kind: "output" | "statement";
@@ -33,11 +34,6 @@ export function isJinjaName(token = ""): boolean {
 
 export function isJinjaString(token = ""): boolean {
   return token.length > 1 && /^["']/.test(token);
-}
-
-function find(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
-  pattern.lastIndex = from;
-  return pattern.exec(text);
 }
 
 /** Where the pattern's next match ends. */

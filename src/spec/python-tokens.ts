@@ -1,4 +1,5 @@
 // Splits Python into statements, to look for things in it. It takes any text and judges none.
+import { find } from "./scanning.ts";
 
 export interface Statement {
   /** Counted from 1. */
@@ -24,11 +25,6 @@ export const AUGMENTED = /^(\*\*|\/\/|<<|>>|[-+*/%&|^@])=$/;
 export function nesting(token: string): number {
   if (token === "(" || token === "[" || token === "{") return 1;
   return token === ")" || token === "]" || token === "}" ? -1 : 0;
-}
-
-function find(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
-  pattern.lastIndex = from;
-  return pattern.exec(text);
 }
 
 /** What is open within an f-string: a string, a `{…}` field, its format, or a bracket. */

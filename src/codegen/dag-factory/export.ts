@@ -1,4 +1,4 @@
-import { type Data, type DataMap, isMap, orderedMap } from "../../spec/data.ts";
+import { type Data, type DataMap, isMap, orderedMap, present } from "../../spec/data.ts";
 import type { Path } from "../../spec/diagnostics.ts";
 import type { Param } from "../../spec/document.ts";
 import { isTask } from "../../spec/nodes.ts";
@@ -11,7 +11,7 @@ import { dependenciesOf, membersOf } from "./outline.ts";
 import { callbacks, defaultArgs } from "./settings.ts";
 import { TaskWriter } from "./tasks.ts";
 import { dagDates, defaultDates, schedule } from "./timing.ts";
-import { duration, type Fields, present, Writer } from "./values.ts";
+import { duration, type Fields, Writer } from "./values.ts";
 
 /** dag-factory would ignore them without a word. */
 const IGNORED = [

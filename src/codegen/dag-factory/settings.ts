@@ -3,7 +3,7 @@ import { defaultArguments } from "../../catalog/inheritance.ts";
 import { readExecutorConfig } from "../../catalog/pod-values.ts";
 import type { ClassEntry } from "../../catalog/catalog.ts";
 import { has } from "../../catalog/symbols.ts";
-import { type Data, type DataMap } from "../../spec/data.ts";
+import { type Data, type DataMap, present } from "../../spec/data.ts";
 import type { Path } from "../../spec/diagnostics.ts";
 import type { Defaults } from "../../spec/graph.ts";
 import { type Callbacks, plainSettings, type Settings } from "../../spec/task.ts";
@@ -11,7 +11,7 @@ import { asTagged } from "../../spec/values.ts";
 import { callbacks as pythonCallbacks } from "../python/notifiers.ts";
 import { settingKeywords } from "../python/settings.ts";
 import * as py from "../python/tree.ts";
-import { duration, type Fields, present, type Writer } from "./values.ts";
+import { duration, type Fields, type Writer } from "./values.ts";
 
 type Listener = NonNullable<Callbacks["on_failure"]>[number];
 

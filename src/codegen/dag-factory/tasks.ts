@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ClassEntry } from "../../catalog/catalog.ts";
 import { heirOf } from "../../catalog/inheritance.ts";
 import { homeOf } from "../../catalog/symbols.ts";
-import { type Data, type DataMap, orderedMap } from "../../spec/data.ts";
+import { type Data, type DataMap, orderedMap, present } from "../../spec/data.ts";
 import { type Path, quote } from "../../spec/diagnostics.ts";
 import {
   type OperatorNode,
@@ -13,7 +13,7 @@ import {
 import { asTagged } from "../../spec/values.ts";
 import { operatorPath } from "../python/variables.ts";
 import { settings, takerOf } from "./settings.ts";
-import { type Fields, present, type Writer } from "./values.ts";
+import { type Fields, type Writer } from "./values.ts";
 
 /** The keys of a task that dag-factory reads itself. */
 const OWN_KEYS =

@@ -1,5 +1,6 @@
 // Schedules and dates.
 import { isAirflow2, keyword } from "../../catalog/symbols.ts";
+import { forTimetable } from "../../spec/cron.ts";
 import { type Data, type DataMap, walk } from "../../spec/data.ts";
 import { instantOf, parseIsoDate } from "../../spec/dates.ts";
 import type { Schedule } from "../../spec/schedule.ts";
@@ -67,7 +68,7 @@ function cron(schedule: Extract<Schedule, { type: "cron" }>, writer: Writer): Da
 }
 
 function expanded(preset: string): Extract<Schedule, { type: "cron" }> {
-  return { type: "cron", expression: preset === "@quarterly" ? "0 0 1 */3 *" : preset };
+  return { type: "cron", expression: forTimetable(preset) };
 }
 
 function timetable(schedule: Schedule, writer: Writer): Data | undefined {

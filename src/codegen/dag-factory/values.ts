@@ -3,7 +3,15 @@ import type { ClassEntry } from "../../catalog/catalog.ts";
 import { readPodArgument } from "../../catalog/pod-values.ts";
 import { type AirflowSymbol, homeOf, isAirflow2 } from "../../catalog/symbols.ts";
 import type { Asset, AssetExpression } from "../../spec/assets.ts";
-import { approximate, type Data, type DataMap, isMap, orderedMap, walk } from "../../spec/data.ts";
+import {
+  approximate,
+  type Data,
+  type DataMap,
+  isMap,
+  orderedMap,
+  present,
+  walk,
+} from "../../spec/data.ts";
 import { parseIsoDate } from "../../spec/dates.ts";
 import { type Diagnostic, error, type Path, quote, warning } from "../../spec/diagnostics.ts";
 import { asTagged, type Tagged } from "../../spec/values.ts";
@@ -15,12 +23,6 @@ import type { Tools } from "../python/writer.ts";
 import { Module } from "./module.ts";
 
 export type Fields = Record<string, Data | undefined>;
-
-export function present(fields: Fields): DataMap {
-  return orderedMap(
-    Object.entries(fields).filter((entry): entry is [string, Data] => entry[1] !== undefined),
-  );
-}
 
 function construct(path: string, args: Data[], keywords: Fields = {}): DataMap {
   return { __type__: path, ...(args.length > 0 && { __args__: args }), ...present(keywords) };

@@ -4,20 +4,14 @@ import type { Path } from "../../spec/diagnostics.ts";
 import { hasJinja } from "../../spec/jinja-tags.ts";
 import { parametersOf, type PythonNode } from "../../spec/nodes.ts";
 import { reindent } from "../../spec/python-source.ts";
-import {
-  definedName,
-  importsOf,
-  literalOf,
-  statementsOf,
-  tokensOf,
-  topLevel,
-} from "../../spec/python-tokens.ts";
+import { definedName, topLevel } from "../../spec/python-tokens.ts";
 import { asTagged } from "../../spec/values.ts";
 import { stringLiteral } from "../python/strings.ts";
 import { type Arguments, type Job, UNESCAPED } from "./arguments.ts";
 import { gateOutput, isBranch, isShortCircuit } from "./conditions.ts";
 import { expression, literal } from "./ids.ts";
 import { ITEM, type Matrix } from "./matrix.ts";
+import { buildCommand, reportNeeds } from "./python-needs.ts";
 import { ancestry, type Step } from "./steps.ts";
 import { resultCode } from "./templates.ts";
 
@@ -162,43 +156,6 @@ function operatorCall(program: Script): Call | undefined {
   return { source: importOf(callable.path), path, name: "run_task", given };
 }
 
-/** The modules of the standard library that tasks commonly use, and so need no installing. */
-const STANDARD = new Set(
-  `base64 collections csv dataclasses datetime decimal functools hashlib io itertools json logging
-  math os pathlib random re statistics string sys tempfile textwrap time typing urllib uuid zoneinfo`.split(
-    /\s+/,
-  ),
-);
-
-function reportNeeds(
-  { source, path }: Call,
-  { args, environment }: Script,
-  isInstalled: boolean,
-): void {
-  const { losses, inputs } = args.context;
-  const imported = statementsOf(source).flatMap(importsOf);
-  const modules = new Set(imported.map(([, dotted]) => dotted.split(".")[0] ?? ""));
-  if (modules.delete("airflow")) losses.add(path, "This code uses Airflow, which Orchestra lacks.");
-  const missing = [...modules].filter((name) => !STANDARD.has(name));
-  if (missing.length > 0 && !isInstalled)
-    losses.add(
-      path,
-      `Unless they come with Python, add a build_command that installs: ${missing.join(", ")}.`,
-    );
-  const tokens = tokensOf(source);
-  tokens.forEach((token, at) => {
-    const isRead = token === "Variable" && tokens.slice(at + 1, at + 4).join("") === ".get(";
-    const key = isRead && literalOf(tokens[at + 4]);
-    if (!key) return;
-    const input = inputs.variable(key, path);
-    environment[`VARIABLE_${input.toUpperCase()}`] = expression(`inputs.${input}`);
-    losses.add(
-      path,
-      `Read VARIABLE_${input.toUpperCase()} from the environment instead of the Variable.`,
-    );
-  });
-}
-
 /** Airflow also runs a follower that lies downstream of the chosen one, or in a chosen group. */
 function decisions({ step, context }: Arguments): [string, string][] {
   if (isShortCircuit(step)) return [["proceed", "bool(result)"]];
@@ -213,15 +170,6 @@ function decisions({ step, context }: Arguments): [string, string][] {
       `bool(chosen & {${[...new Set(names)].map(stringLiteral).join(", ")}})`,
     ];
   });
-}
-
-function buildCommand(args: Arguments): string | undefined {
-  const listed = [args.raw("requirements") ?? []].flat();
-  const isPlain = (one: Data): one is string =>
-    typeof one === "string" && /^\w[^'\n{]*(?<!\.txt)$/.test(one);
-  if (!listed.every(isPlain)) args.note("requirements", "Only plain package names are installed.");
-  const packages = listed.filter(isPlain).map((one) => `'${one}'`);
-  return packages.length > 0 ? `pip install ${packages.join(" ")}` : undefined;
 }
 
 function programText(call: Call, outputs: [string, string][], isChoice: boolean): string {

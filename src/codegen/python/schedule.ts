@@ -1,4 +1,5 @@
 import { type AirflowSymbol, isAirflow2, keyword } from "../../catalog/symbols.ts";
+import { forTimetable } from "../../spec/cron.ts";
 import { parseIsoDate } from "../../spec/dates.ts";
 import type { Document } from "../../spec/document.ts";
 import type { Schedule } from "../../spec/schedule.ts";
@@ -8,9 +9,8 @@ import type { Values } from "./values.ts";
 
 type Of<T extends Schedule["type"]> = Extract<Schedule, { type: T }>;
 
-/** Airflow 3.2 knows every preset but this one. */
 function cronText(expression: string): py.Expr {
-  return py.string(expression === "@quarterly" ? "0 0 1 */3 *" : expression);
+  return py.string(forTimetable(expression));
 }
 
 class ScheduleWriter {

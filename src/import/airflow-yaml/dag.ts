@@ -1,14 +1,16 @@
 import { SAME_DAG_SETTINGS } from "../../catalog/airflow-yaml.ts";
 import { type Data, type DataMap, isMap, own } from "../../spec/data.ts";
 import { type Path, quote } from "../../spec/diagnostics.ts";
+import { dateText, idStem } from "../values.ts";
 import { scheduleOf } from "./schedule.ts";
 import type { Source } from "./source.ts";
 import { TaskReader } from "./tasks.ts";
 import { type Field, type Fields, fieldsOf, Templates } from "./templates.ts";
-import { asDefaults, dateText, seconds, setting, unknownKey } from "./values.ts";
+import { asDefaults, seconds, setting, unknownKey } from "./values.ts";
 
 const STRUCTURE = ["$schema", "compatibility_date", "schedule", "templates", "tasks"];
-const MAX_NODE_ID = 90;
+/** In characters, as a template repeats it. */
+const EDGE_COST = 90;
 
 type Reader = (field: Field, source: Source) => Data;
 
@@ -71,9 +73,9 @@ function nodeIds(tasks: Task[], source: Source): Map<string, string> {
   const taken = new Set(tasks.map(({ id }) => id));
   for (const [index, { id, at }] of tasks.entries()) {
     if (ids.has(id)) source.fail([...at, "id"], `Another task has the id ${quote(id)}.`);
-    let name = id.replace(/[^\w-]/g, "_").slice(-MAX_NODE_ID);
+    let name = idStem(id);
     for (let count = index; name !== id && taken.has(name); count++)
-      name = `${name.slice(-MAX_NODE_ID)}_${count}`;
+      name = `${idStem(name)}_${count}`;
     taken.add(name);
     ids.set(id, name);
   }
@@ -124,7 +126,7 @@ export function readDag(dag: DataMap, source: Source): ReadDag {
   const needs = tasks.flatMap(({ id, fields }) => {
     const { value = [], at = [] } = fields.get("needs") ?? {};
     if (Array.isArray(value) && value.every((name) => typeof name === "string")) {
-      source.spend(value.length * MAX_NODE_ID, at);
+      source.spend(value.length * EDGE_COST, at);
       return [...new Set(value)].map((name) => ({ source: nodeOf(name, at), id, at }));
     }
     source.fail(at, "Expected a list of task ids.");

@@ -5,9 +5,9 @@ import { type Diagnostic, distinct, error, isError, quote } from "../../spec/dia
 import { readYaml, type YamlDocument } from "../../spec/read-yaml.ts";
 import { TooLarge } from "../../spec/short/context.ts";
 import type { Imported, ImportInput } from "../importer.ts";
+import { dateText } from "../values.ts";
 import { type ReadDag, readDag } from "./dag.ts";
 import { Source } from "./source.ts";
-import { dateText } from "./values.ts";
 
 const NOT_A_DAG = "This is not one of Airflow's YAML Dags.";
 const ADD_SCHEMA = `Such a document starts with $schema: ${SCHEMA_URL}.`;

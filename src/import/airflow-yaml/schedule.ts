@@ -3,9 +3,10 @@ import { type Data, type DataMap, isMap } from "../../spec/data.ts";
 import { parseIsoDate } from "../../spec/dates.ts";
 import { quote } from "../../spec/diagnostics.ts";
 import { cronExpression, scheduleFor } from "../cron.ts";
+import { dateText } from "../values.ts";
 import type { Source } from "./source.ts";
 import { type Field, fieldsOf } from "./templates.ts";
-import { dateText, seconds, setting, unknownKey } from "./values.ts";
+import { seconds, setting, unknownKey } from "./values.ts";
 
 const AIRFLOWS_OWN = /^airflow\.(sdk|(sdk\.definitions\.)?timetables\.\w+)\.\w+$/;
 

@@ -6,9 +6,10 @@ import { EMPTY_OPERATOR } from "../../catalog/moves.ts";
 import { type Data, type DataMap, isMap, orderedMap, Tag, walk } from "../../spec/data.ts";
 import { didYouMean, type Path, quote } from "../../spec/diagnostics.ts";
 import { plainSettings } from "../../spec/task.ts";
+import { dateText } from "../values.ts";
 import type { Source } from "./source.ts";
 import type { Field, Fields } from "./templates.ts";
-import { argument, asDefaults, dateText, type Place, seconds, setting } from "./values.ts";
+import { argument, asDefaults, type Place, seconds, setting } from "./values.ts";
 
 const STRUCTURE = ["id", "needs", "uses", "with", "run"];
 const REFUSED = /^(task_id|dag|task_group|default_args|inlets|outlets|on_\w+_callback)$/;

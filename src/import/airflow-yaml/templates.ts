@@ -1,10 +1,10 @@
 // Airflow merges less deeply than a document's own templates do, so these are resolved here.
 import { type Data, type DataMap, isMap, own } from "../../spec/data.ts";
 import { type Path, quote } from "../../spec/diagnostics.ts";
+import { MAX_EXTENDS } from "../../spec/short/nodes.ts";
 import { listOf } from "../../spec/short/values.ts";
 import type { Source } from "./source.ts";
 
-const MAX_EXTENDS = 32;
 const FIELD_COST = 20;
 
 export interface Field {

@@ -5,7 +5,7 @@ import { type Data, isMap, orderedMap, Tag, walk } from "../../spec/data.ts";
 import { didYouMean, type Path, quote } from "../../spec/diagnostics.ts";
 import { inlineTemplate, type Rendering, templateFor } from "../../spec/jinja-text.ts";
 import { hasVariable, insidePath } from "../../spec/short/fill.ts";
-import { asTagged } from "../../spec/values.ts";
+import { dateText } from "../values.ts";
 import type { Source } from "./source.ts";
 import type { Field } from "./templates.ts";
 
@@ -17,12 +17,6 @@ export interface Place {
   refuses: (marker: Marker, isKeyed: boolean, isNested: boolean) => string | undefined;
   /** The id of a task's node. */
   nodeOf: (task: string, at: Path) => string | null;
-}
-
-/** The text of a date, whether or not it was in quotes. */
-export function dateText(value: Data): Data {
-  const tagged = asTagged(value);
-  return tagged?.$type === "datetime" ? tagged.value : value;
 }
 
 export function seconds({ value, at }: Field, source: Source): Data {

@@ -8,8 +8,9 @@ import { isError, type Path, quote } from "../../spec/diagnostics.ts";
 import { hasVariable } from "../../spec/short/fill.ts";
 import { plainData } from "../../spec/short/shorten.ts";
 import { imported } from "../../spec/short/values.ts";
+import { duration } from "../values.ts";
 import type { Source } from "./source.ts";
-import { dateOf, duration, mapValues, spanOf, value } from "./values.ts";
+import { dateOf, mapValues, spanOf, value } from "./values.ts";
 
 /** The arguments that Airflow reads as the name of a template file, by how they end. */
 const TEMPLATE_FILES = new Map([

@@ -3,8 +3,9 @@ import { type Data, type DataMap, isMap, own } from "../../spec/data.ts";
 import { type Path, quote } from "../../spec/diagnostics.ts";
 import { importPath } from "../../spec/fields.ts";
 import { imported } from "../../spec/short/values.ts";
+import { object } from "../values.ts";
 import type { Source } from "./source.ts";
-import { object, value, values, without } from "./values.ts";
+import { value, values, without } from "./values.ts";
 
 /** A DAG file imports from the DAGs folder, where dag-factory loads a file by its path. */
 function inFile(source: Source, file: Data, name: Data, at: Path): Data {

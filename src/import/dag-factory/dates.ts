@@ -2,9 +2,10 @@
 import { type Data, type DataMap, isMap } from "../../spec/data.ts";
 import { type IsoDate, parseIsoDate } from "../../spec/dates.ts";
 import type { Path } from "../../spec/diagnostics.ts";
+import { duration, object } from "../values.ts";
 import { mapAt } from "./layers.ts";
 import type { Source } from "./source.ts";
-import { bound, dateOf, duration, numberOf, object, spanOf, value } from "./values.ts";
+import { bound, dateOf, numberOf, spanOf, value } from "./values.ts";
 
 const DATES = ["start_date", "end_date"];
 const PARTS = ["year", "month", "day", "hour", "minute", "second"];

@@ -4,6 +4,7 @@ import { fewHints, type Path, quote } from "../../spec/diagnostics.ts";
 import { MAX_GROUP_DEPTH } from "../../spec/graph.ts";
 import { listOf } from "../../spec/short/values.ts";
 import { FEWER_WAITS, type Link, TOO_MANY_WAITS, wire } from "../../spec/wiring.ts";
+import { idStem } from "../values.ts";
 import type { Source } from "./source.ts";
 import { without } from "./values.ts";
 
@@ -109,7 +110,7 @@ export class Outline {
   }
 
   #idFor(name: string): string {
-    const stem = name.replace(/[^\w-]/g, "_").slice(-90);
+    const stem = idStem(name);
     const id = this.#ids.has(stem) ? `${stem}_${this.#ids.size}` : stem;
     this.#ids.add(id);
     return id;

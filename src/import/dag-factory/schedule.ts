@@ -2,9 +2,10 @@ import { PRESETS } from "../../spec/cron.ts";
 import { type Data, type DataMap, isMap, orderedMap } from "../../spec/data.ts";
 import type { Path } from "../../spec/diagnostics.ts";
 import { cronExpression } from "../cron.ts";
+import { object } from "../values.ts";
 import { condition } from "./assets.ts";
 import type { Source } from "./source.ts";
-import { airflowClass, bound, object, value, without } from "./values.ts";
+import { airflowClass, bound, value, without } from "./values.ts";
 
 /** The parameters that may come without a name, and the others that a schedule can hold. */
 const TIMETABLES = new Map<string, [string[], string[]]>([
@@ -22,7 +23,8 @@ function cronText(given: Data | undefined): Data {
   return typeof given === "string" ? cronExpression(given) : null;
 }
 
-function present(fields: Record<string, Data | undefined>): DataMap {
+/** Without the fields that are None or false, which a schedule leaves out. */
+function switchedOn(fields: Record<string, Data | undefined>): DataMap {
   return orderedMap(
     Object.entries(fields).filter(
       (entry): entry is [string, Data] => entry[1] != null && entry[1] !== false,
@@ -52,9 +54,9 @@ function timetable(source: Source, call: DataMap, at: Path): Data {
     return { type: "timetable", timetable: call };
   const data_interval = kind.includes("DataInterval");
   if (kind.startsWith("Delta"))
-    return present({ type: "interval", seconds: held(given.delta, "seconds"), data_interval });
+    return switchedOn({ type: "interval", seconds: held(given.delta, "seconds"), data_interval });
   if (kind.startsWith("Cron")) {
-    return present({
+    return switchedOn({
       type: "cron",
       expression: cronText(given.cron ?? given.expression),
       timezone: given.timezone,
@@ -92,14 +94,18 @@ function fromText(source: Source, text: string, at: Path): Data {
   const isTimeless = text === "@once" || text === "@continuous";
   if (isTimeless || (PRESETS.has(text) && !source.ranOnAirflow2))
     return { type: "preset", preset: text };
-  return present({ type: "cron", expression: cronText(text), data_interval: source.ranOnAirflow2 });
+  return switchedOn({
+    type: "cron",
+    expression: cronText(text),
+    data_interval: source.ranOnAirflow2,
+  });
 }
 
 function converted(source: Source, given: Data, at: Path): Data {
   if (typeof given === "string") return fromText(source, given, at);
   if (isMap(given)) {
     if (given.$type === "timedelta")
-      return present({
+      return switchedOn({
         type: "interval",
         seconds: given.seconds,
         data_interval: source.ranOnAirflow2,

@@ -12,7 +12,7 @@ import {
 import { type IsoDate, parseIsoDate } from "../../spec/dates.ts";
 import type { Path } from "../../spec/diagnostics.ts";
 import { imported } from "../../spec/short/values.ts";
-import { asTagged } from "../../spec/values.ts";
+import { dateText, duration, object } from "../values.ts";
 import { RESOLVE_NAME } from "./layers.ts";
 import type { Source } from "./source.ts";
 
@@ -35,24 +35,9 @@ export function mapValues(map: DataMap, change: (value: Data, key: string) => Da
   return orderedMap(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
 }
 
-export function object(path: string, args: Data[], kwargs: DataMap = {}): DataMap {
-  return {
-    $type: "object",
-    class: path,
-    ...(args.length > 0 && { args }),
-    ...(Object.keys(kwargs).length > 0 && { kwargs }),
-  };
-}
-
 export function numberOf(value: Data | undefined): number | undefined {
   if (value instanceof ExactNumber) return +value.text;
   return typeof value === "number" ? value : undefined;
-}
-
-export function duration(seconds: number): DataMap {
-  return seconds < 0
-    ? object("datetime.timedelta", [], { seconds })
-    : { $type: "timedelta", seconds };
 }
 
 /** The seconds in a text such as `2 days`. */
@@ -64,8 +49,7 @@ export function spanOf(value: Data): number | undefined {
 
 /** A date, whether YAML read it as one or as text. */
 export function dateOf(value: Data): IsoDate | undefined {
-  const tag = asTagged(value);
-  const text = tag?.$type === "datetime" ? tag.value : value;
+  const text = dateText(value);
   return typeof text === "string" ? parseIsoDate(text) : undefined;
 }
 

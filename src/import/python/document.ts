@@ -1,11 +1,11 @@
 import type { Catalog } from "../../catalog/catalog.ts";
 import { homeOf } from "../../catalog/symbols.ts";
-import type { Data, DataMap } from "../../spec/data.ts";
+import { type Data, type DataMap, present } from "../../spec/data.ts";
 import { type Facts, isLiveMap, type Live, type LiveMap, type Recipe } from "../../spec/live.ts";
 import { GraphReader, nodeIds } from "./graph.ts";
 import { scheduleOf } from "./schedule.ts";
 import { callbacksOf, defaultArgsOf, formOf } from "./settings.ts";
-import { asCall, at, itemsOf, secondsOf, unlessEmpty, Values, withoutUndefined } from "./values.ts";
+import { asCall, at, itemsOf, secondsOf, unlessEmpty, Values } from "./values.ts";
 
 /** The DAG's keywords that are fields as they are, with the names that differ. */
 const FIELDS: Record<string, string> = {
@@ -52,7 +52,7 @@ export function documentOf(facts: Facts, recipe: Recipe, catalog: Catalog): Data
   const isDocFile = typeof given.doc_md === "string" && given.doc_md.endsWith(".md");
   const graph = new GraphReader(facts, recipe, ids);
   const nodes = graph.nodes(tools);
-  return withoutUndefined({
+  return present({
     dag_id: settings.dag_id as string,
     ...values.each(Object.fromEntries(plain)),
     doc_md: ((isDocFile ? given : settings).doc_md as string | null) ?? undefined,

@@ -1,12 +1,11 @@
 // A live DAG's tasks, groups and dependencies as nodes and edges.
-import { type DataMap, valueAt, walk } from "../../spec/data.ts";
+import { type DataMap, present, valueAt, walk } from "../../spec/data.ts";
 import { quote } from "../../spec/diagnostics.ts";
 import type { Facts, GroupRecipe, LiveMap, Recipe } from "../../spec/live.ts";
+import { idStem } from "../values.ts";
 import { defaultArgsOf, type Tools } from "./settings.ts";
 import { taskOf } from "./tasks.ts";
-import { asFunction, at, bodyOf, Unconvertible, withoutUndefined } from "./values.ts";
-
-const MAX_ID_STEM = 90;
+import { asFunction, at, bodyOf, Unconvertible } from "./values.ts";
 
 /** A task's or a group's id without the prefix that its group gives it. */
 function localId(id: string, { group }: LiveMap, { groups }: Facts): string {
@@ -25,9 +24,7 @@ export function nodeIds(facts: Facts): Map<string, string> {
     all.map(([id, { group }], index) => {
       const local = locals[index] ?? id;
       const outer = facts.groups[group as string]?.group_id as string | undefined;
-      const stem = (outer && uses.get(local) !== 1 ? `${outer}_${local}` : local)
-        .replace(/[^\w-]/g, "_")
-        .slice(-MAX_ID_STEM);
+      const stem = idStem(outer && uses.get(local) !== 1 ? `${outer}_${local}` : local);
       let name = stem;
       for (let number = 2; taken.has(name); number++) name = `${stem}_${number}`;
       taken.add(name);
@@ -40,7 +37,7 @@ function loopOf(state: LiveMap, recipe: Recipe): DataMap | undefined {
   if (state.gate_task_id === undefined) return undefined;
   const given = recipe.tasks.find(({ id }) => id === state.gate_task_id)?.given.until;
   const until = given ? asFunction(given) : undefined;
-  return withoutUndefined({
+  return present({
     max_iterations: state.max_iterations as number,
     until_code: until && bodyOf(until),
     until_name: until?.name,
@@ -49,7 +46,7 @@ function loopOf(state: LiveMap, recipe: Recipe): DataMap | undefined {
 
 function groupOf(group: GroupRecipe, state: LiveMap, recipe: Recipe, tools: Tools): DataMap {
   if (state.expand_input) throw new Unconvertible("a group cannot be mapped");
-  return withoutUndefined({
+  return present({
     kind: "task_group",
     tooltip: (state.tooltip as string) || undefined,
     doc_md: (state.doc_md as string | null) ?? undefined,
@@ -87,7 +84,7 @@ export class GraphReader {
     const { facts, recipe, ids } = this;
     const node = (id: string, kind: string, read: (state: LiveMap) => DataMap): DataMap => {
       const state = (kind === "Task" ? facts.tasks : facts.groups)[id] ?? {};
-      return withoutUndefined({
+      return present({
         id: ids.get(id),
         [`${kind.toLowerCase()}_id`]: localId(id, state, facts),
         ...at(`${kind} ${quote(id)}`, () => read(state)),
@@ -116,7 +113,7 @@ export class GraphReader {
     const labelOf = (source: string, target: string): string | undefined =>
       valueAt(facts.labels, [source, target]) as string | undefined;
     const edge = (source: string, target: string, label: string | undefined): DataMap =>
-      withoutUndefined({ source: ids.get(source), target: ids.get(target), label });
+      present({ source: ids.get(source), target: ids.get(target), label });
     const groups = new Map(this.recipe.groups.map((group) => [group.id, group]));
     const edges: DataMap[] = [];
     for (const [source, target] of this.#groupLinks()) {

@@ -1,8 +1,7 @@
-import type { Data, DataMap } from "../../spec/data.ts";
+import { PRESETS } from "../../spec/cron.ts";
+import { type Data, type DataMap, present } from "../../spec/data.ts";
 import { isLiveMap, type Live, type LiveMap } from "../../spec/live.ts";
-import { asCall, type Call, itemsOf, type Values, withoutUndefined } from "./values.ts";
-
-const PRESET = /^@(hourly|daily|weekly|monthly|quarterly|yearly)$/;
+import { asCall, type Call, itemsOf, type Values } from "./values.ts";
 
 /** One of Airflow's own classes, if it was given nothing but these keywords. */
 function builtWith(value: Live | undefined, name: RegExp, keywords: string): Call | undefined {
@@ -22,7 +21,7 @@ export function assetOf(value: Live, values: Values): DataMap | undefined {
   if (!call) return undefined;
   const { name, uri, ...rest } = values.each(call.kwargs);
   const isUri = uri === undefined && typeof name === "string" && name.includes("://");
-  return withoutUndefined(isUri ? { uri: name, ...rest } : { name, uri, ...rest });
+  return present(isUri ? { uri: name, ...rest } : { name, uri, ...rest });
 }
 
 function conditionOf(value: Live | undefined, values: Values): DataMap | undefined {
@@ -49,13 +48,13 @@ function timedOf(made: Live | undefined, state: LiveMap): DataMap | undefined {
     return { type: "preset", preset: "@continuous" };
   const data_interval = asCall(made)?.name.includes("DataInterval") || undefined;
   if (builtWith(made, /^Delta(Trigger|DataInterval)Timetable$/, "delta") && seconds(state.delta))
-    return withoutUndefined({ type: "interval", seconds: seconds(state.delta), data_interval });
+    return present({ type: "interval", seconds: seconds(state.delta), data_interval });
   const keywords = "cron expression timezone interval run_immediately";
   const cron = builtWith(made, /^Cron(Trigger|DataInterval|Partition)Timetable$/, keywords);
   const { expression, timezone, interval, run_immediately: immediately } = state;
   if (!cron || typeof timezone !== "string" || isLiveMap(immediately)) return undefined;
   if (interval !== undefined && seconds(interval) === undefined) return undefined;
-  return withoutUndefined({
+  return present({
     type: cron.name.includes("Partition") ? "partitioned_cron" : "cron",
     expression: expression as string,
     timezone,
@@ -88,7 +87,7 @@ export function scheduleOf(
   const timed = timedOf(made, state);
   if (timed?.timezone === (zone ?? "UTC") && timed.type === "cron") {
     delete timed.timezone;
-    if (typeof spelled === "string" && PRESET.test(spelled) && !timed.data_interval)
+    if (typeof spelled === "string" && PRESETS.has(spelled) && !timed.data_interval)
       return { type: "preset", preset: spelled };
   }
   return (

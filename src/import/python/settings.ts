@@ -1,17 +1,9 @@
 // What a DAG, a group's defaults and a task have in common.
 import type { Catalog } from "../../catalog/catalog.ts";
-import type { Data, DataMap } from "../../spec/data.ts";
+import { type Data, type DataMap, present } from "../../spec/data.ts";
 import { isLiveMap, type Live, type LiveMap } from "../../spec/live.ts";
 import { plainSettings } from "../../spec/task.ts";
-import {
-  asCall,
-  at,
-  itemsOf,
-  secondsOf,
-  unlessEmpty,
-  type Values,
-  withoutUndefined,
-} from "./values.ts";
+import { asCall, at, itemsOf, secondsOf, unlessEmpty, type Values } from "./values.ts";
 
 const CALLBACK = /^(on_(success|failure|retry|execute|skipped))_callback$/;
 
@@ -25,7 +17,7 @@ export function callbacksOf(given: LiveMap, { values, catalog }: Tools): DataMap
     const call = asCall(one);
     if (!call || call.args.length > 0 || !catalog.notifier(call.path))
       return { callable: values.of(one) };
-    return withoutUndefined({ notifier: call.path, params: unlessEmpty(values.each(call.kwargs)) });
+    return present({ notifier: call.path, params: unlessEmpty(values.each(call.kwargs)) });
   };
   const events = Object.entries(given).flatMap(([name, value]): [string, Data][] => {
     const event = CALLBACK.exec(name)?.[1];
@@ -46,7 +38,7 @@ export function settingsOf(given: LiveMap, tools: Tools): { fields: DataMap; oth
     else if (name !== "retry_exponential_backoff") others[name] = value;
     else fields[name] = typeof value === "boolean" ? 2 * Number(value) : secondsOf(value);
   }
-  return { fields: withoutUndefined({ ...fields, callbacks: callbacksOf(given, tools) }), others };
+  return { fields: present({ ...fields, callbacks: callbacksOf(given, tools) }), others };
 }
 
 export function defaultArgsOf(given: Live | undefined, tools: Tools): DataMap | undefined {
@@ -66,7 +58,7 @@ export function formOf(params: LiveMap, values: Values): DataMap {
   const field = (param: Live | undefined): DataMap => {
     if (!isLiveMap(param) || param.$ !== "param") return { default: values.of(param) };
     const { minLength, maxLength, ...schema } = values.each(param.schema as LiveMap);
-    return withoutUndefined({
+    return present({
       default: "default" in param ? values.of(param.default) : undefined,
       description: (param.description as string | null) ?? undefined,
       ...schema,

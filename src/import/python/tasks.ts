@@ -1,16 +1,8 @@
-import type { Data, DataMap } from "../../spec/data.ts";
+import { type Data, type DataMap, present } from "../../spec/data.ts";
 import { isLiveMap, type Live, type LiveMap, type TaskRecipe } from "../../spec/live.ts";
 import { allOf, assetOf } from "./schedule.ts";
 import { formOf, settingsOf, type Tools } from "./settings.ts";
-import {
-  asCall,
-  asFunction,
-  bodyOf,
-  itemsOf,
-  Unconvertible,
-  unlessEmpty,
-  withoutUndefined,
-} from "./values.ts";
+import { asCall, asFunction, bodyOf, itemsOf, Unconvertible, unlessEmpty } from "./values.ts";
 
 function mappingOf(expand: Live, template: Live | undefined, { values }: Tools): DataMap {
   // Airflow maps over a tuple as it does over a list.
@@ -20,7 +12,7 @@ function mappingOf(expand: Live, template: Live | undefined, { values }: Tools):
     isLiveMap(expand) && !expand.$
       ? { expand: Object.fromEntries(Object.entries(expand).map(([k, one]) => [k, items(one)])) }
       : { expand_kwargs: items(expand) };
-  return withoutUndefined({ ...how, map_index_template: template as string | undefined });
+  return present({ ...how, map_index_template: template as string | undefined });
 }
 
 function definitionOf(callable: Live | undefined, call: TaskRecipe["call"]): DataMap {
@@ -30,7 +22,7 @@ function definitionOf(callable: Live | undefined, call: TaskRecipe["call"]): Dat
   if (!found) return { python_callable: (callable as LiveMap).path as string };
   if (call.caught.length > 0)
     throw new Unconvertible(`${found.name} is given ${call.caught[0]} through **${call.rest}`);
-  return withoutUndefined({
+  return present({
     function_name: found.name,
     extra_parameters: unlessEmpty(call.filled.filter((name) => name !== "loop")),
     uses_loop_context: call.filled.includes("loop") || undefined,
@@ -46,7 +38,7 @@ function pythonTask(recipe: TaskRecipe, keywords: LiveMap, { values }: Tools): D
   const decorator = recipe.decorator?.split(".")[1];
   const own = Object.entries(rest).filter(([name]) => name !== "op_args" && name !== "op_kwargs");
   if (decorator && hasSeveral) own.push(["multiple_outputs", true]);
-  return withoutUndefined({
+  return present({
     kind: "python_task",
     decorator,
     decorator_kwargs: unlessEmpty(values.each(Object.fromEntries(own))),
@@ -64,7 +56,7 @@ function operator(recipe: TaskRecipe, keywords: LiveMap, { values }: Tools): Dat
   const params = values.each(keywords);
   if (path.includes(".hitl.") && isLiveMap(keywords.params))
     params.params = formOf(keywords.params, values);
-  return withoutUndefined({ kind: "operator", operator: path, params: unlessEmpty(params) });
+  return present({ kind: "operator", operator: path, params: unlessEmpty(params) });
 }
 
 /** A task's node, without its ids. */
@@ -89,5 +81,5 @@ export function taskOf(recipe: TaskRecipe, facts: LiveMap, tools: Tools): DataMa
     delete keywords.map_index_template;
   }
   const own = (recipe.decorator ? pythonTask : operator)(recipe, keywords, tools);
-  return withoutUndefined({ ...own, ...fields, ...asFields });
+  return present({ ...own, ...fields, ...asFields });
 }

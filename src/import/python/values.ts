@@ -1,8 +1,9 @@
 // From the probe's recipes of Python values to a document's values.
 import { className } from "../../catalog/class-entry.ts";
-import type { Data, DataMap } from "../../spec/data.ts";
+import { type Data, type DataMap, present } from "../../spec/data.ts";
 import { isLiveMap, type Live, type LiveMap } from "../../spec/live.ts";
 import { reindent } from "../../spec/python-source.ts";
+import { duration, object } from "../values.ts";
 
 const INDENT = "    ";
 
@@ -16,12 +17,6 @@ export function at<T>(place: string, step: () => T): T {
   } catch (error) {
     throw error instanceof Unconvertible ? new Unconvertible(`${place}: ${error.message}`) : error;
   }
-}
-
-export function withoutUndefined(fields: Record<string, Data | undefined>): DataMap {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([, one]) => one !== undefined),
-  ) as DataMap;
 }
 
 export function unlessEmpty<T extends object>(value: T): T | undefined {
@@ -77,11 +72,6 @@ export function bodyOf({ parts }: LiveFunction, indent = ""): string {
   return written.map((part, index) => gap(index) + reindent(part, indent)).join("");
 }
 
-function object(path: string, args: Data[], kwargs: DataMap = {}): DataMap {
-  const fields = { args: unlessEmpty(args), kwargs: unlessEmpty(kwargs) };
-  return withoutUndefined({ $type: "object", class: path, ...fields });
-}
-
 function timezone(zone: Live | undefined): Data {
   if (typeof zone === "string") return object("zoneinfo.ZoneInfo", [zone]);
   if (typeof zone === "number") return object("pendulum.FixedTimezone", [zone]);
@@ -132,11 +122,8 @@ export class Values {
         // Kubernetes would make 1.0 an integer, and round a large integer.
         return object(/^-?\d+$/.test(text) ? "builtins.int" : "builtins.float", [text]);
       }
-      case "timedelta": {
-        const seconds = secondsOf(value);
-        if (seconds < 0) return object("datetime.timedelta", [], { seconds });
-        return { $type: "timedelta", seconds };
-      }
+      case "timedelta":
+        return duration(secondsOf(value));
       case "datetime":
         return dateTime(value);
       case "timezone":
@@ -145,7 +132,7 @@ export class Values {
         return { $type: "import", path: value.path as string };
       case "xcom": {
         const key = value.key === "return_value" ? undefined : (value.key as string);
-        return withoutUndefined({ $type: "xcom", node: this.nodeOf(value.task as string), key });
+        return present({ $type: "xcom", node: this.nodeOf(value.task as string), key });
       }
       case "function": {
         const found = asFunction(value);

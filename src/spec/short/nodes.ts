@@ -9,7 +9,7 @@ import { classPath, Rewriter } from "./rewriter.ts";
 import { defaultArgs, taskSettings } from "./settings.ts";
 import { asset, listOf } from "./values.ts";
 
-const MAX_EXTENDS = 32;
+export const MAX_EXTENDS = 32;
 
 /** The fields of each kind of node, the short ones included. */
 export const FIELDS = new Map<unknown, ReadonlySet<string>>(
