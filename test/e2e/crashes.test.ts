@@ -100,6 +100,16 @@ test("a resource deleted before its first status was written still loses its fil
   expect(await team.remote.files()).toEqual([]);
 });
 
+test("a target that is dropped before any status has named it keeps the files, and reports them", async () => {
+  const team = await lab.httpTeam();
+  await killAtPush(team, "after", () => team.create("a", dag("a")));
+  await team.createTarget({ git: { path: "other" } }, `${team.name}-b`);
+  await team.spec("a").patch({ targets: [{ name: `${team.name}-b` }] });
+  await lab.startOperator();
+  await team.spec("a").is("Published");
+  await team.target.when("left an orphan", ({ status }) => status.orphanCount === 1);
+});
+
 test("a push whose answer is lost makes one commit", async () => {
   const team = await lab.httpTeam();
   team.server.intercept = async ({ url }, response, serve) => {

@@ -15,6 +15,11 @@ import { type Files, type Site, stampIn } from "./site.ts";
 export class Checks {
   readyStates = 0;
   conflicts = 0;
+  /** Set once an operator may end between a write and its status. */
+  crashes = false;
+  readonly unrecordedOrphans = new Set<string>();
+  /** By `name target`, the last edit at which a status named that target. */
+  readonly #recorded = new Map<string, number>();
   /** Every status and command line that was seen. */
   readonly outputs = new Set<string>();
 
@@ -45,7 +50,7 @@ export class Checks {
     );
     this.conflicts += stuck.filter(({ name }) => reasons.get(name) === "DagIdConflict").length;
     for (const one of stuck) await people.write(one, { dagId: `${one.name}_own` });
-    await this.#atRest();
+    if (stuck.length > 0) await this.#atRest();
     await Promise.all(people.sites.map((site) => this.#expectContents(site)));
   }
 
@@ -54,6 +59,7 @@ export class Checks {
     const { team, living } = this.people;
     const read = async () => {
       if (this.breaches.length > 0) return new Map();
+      await sleep(200);
       const { items } = await team.lab.plane.call<any>("GET", `${API}/dagspecs`);
       const reasons = new Map<string, any>(
         items.map((one) => {
@@ -86,16 +92,19 @@ export class Checks {
 
   async #expectContents(site: Site) {
     const expected = { ...(await this.#generated(site)), ...site.byHand };
-    // A hand-edited file keeps its document beside it.
-    const isKept = (path: string) =>
-      !(path in expected) && path.replace(".autoair.json", ".py") in site.byHand;
+    // A hand-edited file keeps its document beside it, as an orphan does.
+    const isKept = (path: string, orphans: string[]) =>
+      !(path in expected) &&
+      [...orphans, ...Object.keys(site.byHand)].includes(path.replace(".autoair.json", ".py"));
     // Neither a target's edit nor a merged removal shows in a DagSpec's generation.
     await until(
       `the files in ${site.name}`,
       async () => {
-        await this.#pruneHandovers(site);
-        const stored = Object.entries(await site.contents()).filter(([path]) => !isKept(path));
+        const files = await site.contents();
+        const orphans = await this.#orphansIn(site, files);
+        const stored = Object.entries(files).filter(([path]) => !isKept(path, orphans));
         expect(Object.fromEntries(stored)).toEqual(expected);
+        for (const path of orphans) this.unrecordedOrphans.add(`${site.name} ${path}`);
         return true;
       },
       PATIENCE_MS,
@@ -105,16 +114,28 @@ export class Checks {
     expect(this.breaches).toEqual([]);
   }
 
-  /** In review, a file whose heir withdraws before the merge stays as an orphan. No other may. */
-  async #pruneHandovers(site: Site) {
-    if (site.name !== "review") return;
-    const { orphans, orphanDigest } = (await site.target.get()).status;
-    const wanters = (path: string) =>
+  /**
+   * Two kinds of orphan are no breach, if the target reports them. This gives those that no status
+   * had recorded before a crash, and prunes those whose heir withdrew from review.
+   */
+  async #orphansIn(site: Site, files: Files) {
+    const { orphans = [], orphanDigest } = (await site.target.get()).status;
+    const paths: string[] = orphans.map(({ path }) => path);
+    const isUnrecorded = (path: string) => {
+      const { name, edit = 0 } = stampIn(files[path] ?? "") ?? {};
+      return this.crashes && edit > (this.#recorded.get(`${name} ${site.name}`) ?? 0);
+    };
+    const hadHeir = (path: string) =>
       [...this.people.resources.values()].filter(({ dagIds }) =>
         dagIds.has(path.replace(".py", "")),
-      );
-    if (orphans?.every(({ path }) => wanters(path).length > 1))
+      ).length > 1;
+    if (
+      site.name === "review" &&
+      paths.length > 0 &&
+      paths.every((path) => hadHeir(path) || isUnrecorded(path))
+    )
       await site.target.annotate("prune-orphans", orphanDigest);
+    return paths.filter(isUnrecorded);
   }
 
   /** The files of the living resources that no one has edited by hand, from the CLI. */
@@ -172,9 +193,11 @@ export class Checks {
   async #checkReady(object) {
     const { metadata, spec } = object;
     const ready = condition(object);
+    const { name, edit } = stampIn(JSON.stringify(spec.dag))!;
+    for (const target of object.status?.targets ?? [])
+      this.#recorded.set(`${name} ${target.name}`, edit);
     if (ready?.status !== "True" || ready.observedGeneration !== metadata.generation) return;
     this.readyStates++;
-    const { name, edit } = stampIn(JSON.stringify(spec.dag)) ?? {};
     for (const site of this.people.sites.filter((one) =>
       spec.targets.some((target) => target.name === one.name),
     )) {

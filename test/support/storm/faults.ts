@@ -9,7 +9,7 @@ import type { Replicas } from "./replicas.ts";
 import type { Site } from "./site.ts";
 
 /** How long a fault waits for the operator to run into it. */
-const LONGEST_AMBUSH_MS = 3000;
+const LONGEST_AMBUSH_MS = 4000;
 
 export interface Fault {
   kind: string;

@@ -1,11 +1,11 @@
 // What people do during a storm, and the model of what they have asked for.
+import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../../../dev/processes.ts";
-import type { Team } from "../lab.ts";
+import { condition, type Team } from "../lab.ts";
 import { dag } from "../specs.ts";
 import type { Chance } from "./chance.ts";
 import type { Site } from "./site.ts";
 
-const SLOTS = 40;
 const SHARED_IDS = ["shared_a", "shared_b", "shared_c", "shared_d"];
 /** Longer than the longest fault and the back-off after it. */
 export const PATIENCE_MS = 120_000;
@@ -48,9 +48,10 @@ export class People {
     readonly team: Team,
     readonly sites: Site[],
     readonly chance: Chance,
+    authors: number,
   ) {
     const hire = (act) => this.#persons.push({ act, busy: Promise.resolve() });
-    for (let slot = 0; slot < SLOTS; slot++) hire(this.#author(`r${slot}`, chance.fork()));
+    for (let slot = 0; slot < authors; slot++) hire(this.#author(`r${slot}`, chance.fork()));
     for (const site of sites) {
       hire(this.#administrator(site, chance.fork()));
       // A pruning there would take hand-edited orphans too.
@@ -65,7 +66,11 @@ export class People {
 
   specOf({ name, dagId, edit, sites, state }: Resource) {
     return {
-      dag: dag(dagId, `${name} ${edit}`, state === "spoilt" ? { nodes: [{ task_id: "x" }] } : {}),
+      dag: dag(
+        dagId,
+        `${name} ${edit}`,
+        state === "spoilt" ? { nodes: [{ task_id: `echo ${name} ${edit}` }] } : {},
+      ),
       targets: sites.map((site) => ({ name: site.name })),
       suspend: state === "suspended",
     };
@@ -82,7 +87,7 @@ export class People {
   async write(one: Resource, change: Partial<Resource> = {}) {
     const [handle, before, lived] = [this.team.spec(one.name), one.sites, one.lives];
     // Its last life must have ended, which a target in trouble delays.
-    if (!lived) await this.#gone(one);
+    if (!lived) await this.#await(one, "gone", (object) => !object);
     Object.assign(one, { state: "valid", lives: true, edit: ++this.#edits }, change);
     one.dagIds.add(one.dagId);
     for (const site of before) if (!one.sites.includes(site)) one.leftAt[site.name] = one.edit;
@@ -99,16 +104,16 @@ export class People {
     await retrying(() => this.team.spec(one.name).startDeleting(), "404");
   }
 
-  #gone({ name }: Resource) {
-    const isGone = () =>
-      this.team
+  /** Undefined stands for no resource. Many wait at once, so each asks seldom. */
+  #await({ name }: Resource, what: string, test: (object) => boolean) {
+    const probe = async () => {
+      const object = await this.team
         .spec(name)
         .get()
-        .then(
-          () => false,
-          (error) => error.message.startsWith("404"),
-        );
-    return until(`${name} to go`, isGone, PATIENCE_MS);
+        .catch((error) => (error.message.startsWith("404") ? undefined : Promise.reject(error)));
+      return test(object) || sleep(400, false);
+    };
+    return until(`${name} to be ${what}`, probe, PATIENCE_MS);
   }
 
   #resource(name: string, dagId: string, sites: Site[] = []) {
@@ -167,13 +172,7 @@ export class People {
       if (!one?.lives) {
         one = this.#resource(`${slot}${++lives}`, `${slot}${lives}`, [site]);
         await this.write(one);
-        const stamp = `${one.name} ${one.edit}`;
-        const handle = this.team.spec(one.name);
-        await until(
-          stamp,
-          async () => (await handle.get()).status?.targets[0].reason === "Published",
-          PATIENCE_MS,
-        );
+        await this.#await(one, "Ready", (object) => condition(object)?.status === "True");
         one.isEdited = true;
         await site.append([`${this.team.name}/${one.dagId}.py`, `${one.dagId}.py`], "# by hand\n");
         return "hand edit";

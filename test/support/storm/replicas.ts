@@ -42,6 +42,8 @@ export class Replicas {
   /** Gives their exit codes. */
   async stop(signal: NodeJS.Signals) {
     await this.#launching;
+    // One that is still starting has not yet swept up after the last.
+    if (signal === "SIGTERM") for (const one of this.all) await one.synced();
     return Promise.all(this.all.splice(0).map((one) => one.stop(signal)));
   }
 
@@ -79,9 +81,9 @@ export class Replicas {
     return readdirSync(`/proc/${this.#pids()[0]}/fd`).length;
   }
 
-  /** What is live after a collection. A reading of a target may be under way, so the least of a few. */
+  /** What is live after a collection. A reading of a target may be under way, so the lesser of two. */
   async memory() {
-    const samples = [await this.#sample(), await this.#sample(), await this.#sample()];
+    const samples = [await this.#sample(), await this.#sample()];
     return samples.sort((a, b) => a.objects - b.objects)[0];
   }
 

@@ -55,7 +55,7 @@ export class Storm {
     this.chance = new Chance(seed);
   }
 
-  async prepare(withReviews: boolean) {
+  async prepare(authors: number, withReviews: boolean) {
     const { lab, breaches, sites } = this;
     const team = await lab.bareTeam();
     const kinds = { git: GitSite, s3: S3Site, ...(withReviews && { review: ReviewSite }) };
@@ -70,7 +70,7 @@ export class Storm {
         name,
       );
     }
-    this.people = new People(team, sites, this.chance.fork());
+    this.people = new People(team, sites, this.chance.fork(), authors);
     this.checks = new Checks(this.people, breaches, this.scratch);
     void this.checks.watch(this.#over.signal);
   }
