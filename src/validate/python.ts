@@ -55,7 +55,7 @@ function* functionShape({ code, path }: PythonSource): Iterable<Diagnostic> {
 
 /** A whole function pasted in place of its body makes a task that succeeds and does nothing. */
 function* uncalledFunction({ code, path }: Body): Iterable<Diagnostic> {
-  if (!/^\s*(async )?def /m.test(code)) return;
+  if (!/^[ \t]*(async )?def /m.test(code)) return;
   const rest = topLevel(code).filter(({ tokens }) => !/^(@|import|from)$/.test(tokens[0] ?? ""));
   if (rest.length === 0 || !rest.every(definedName)) return;
   const message = "This only defines a function, which nothing calls.";

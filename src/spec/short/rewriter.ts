@@ -11,6 +11,7 @@ import { extended } from "../quick.ts";
 
 export const EVENTS = Object.keys(callbacks.shape);
 const CALLBACK_KEYS = EVENTS.map((event) => [event, `${event}_callback`] as const);
+const MAX_SEARCHES = 100;
 const MAX_CANDIDATES = 8;
 
 /** The full path for a class name. After an error it is a stand-in, so that the rest is checked. */
@@ -19,6 +20,8 @@ export function classPath(kind: ClassKind, name: Data, at: Path, expansion: Expa
   const byName = expansion.classes.byName(kind);
   const [only, ...others] = byName.get(name) ?? [];
   if (only && others.length === 0) return only;
+  // Each search compares with every class of the catalog.
+  const searches = expansion.diagnostics.length < MAX_SEARCHES;
   const noun = kind.slice(0, -1);
   const [message, fix] = only
     ? [
@@ -27,7 +30,7 @@ export function classPath(kind: ClassKind, name: Data, at: Path, expansion: Expa
       ]
     : [
         `The catalog has no ${noun} named ${quote(name)}.`,
-        classAdvice(name, [...byName.keys()]) ?? "Find it with dagspec catalog search.",
+        (searches ? classAdvice(name, [...byName.keys()]) : undefined) ?? "Find it with dagspec catalog search.",
       ];
   expansion.diagnostics.push(error("class_name", at, message, fix));
   return "unknown.Class";
