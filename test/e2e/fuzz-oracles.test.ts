@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringLiteral } from "../../src/codegen/python/strings.ts";
-import { parseIsoDate } from "../../src/spec/dates.ts";
+import { instantOf, parseIsoDate } from "../../src/spec/dates.ts";
 import { templateFor, textOf } from "../../src/spec/jinja-text.ts";
 import { indentedLines } from "../../src/spec/python-source.ts";
 import { statementsOf } from "../../src/spec/python-tokens.ts";
@@ -193,7 +193,7 @@ def judge(date): return [date.isoformat(), date.replace(tzinfo=date.tzinfo or UT
     const date = parseIsoDate(text)!;
     return [
       date.text.replace(".000000", "").replace("-00:00", "+00:00"),
-      Math.floor(date.instant / 1000),
+      Math.floor(instantOf(date) / 1000),
     ];
   };
   expect(differences(texts, theirs, ours)).toEqual([]);

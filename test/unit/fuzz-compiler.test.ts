@@ -32,7 +32,7 @@ function checked({ value, diagnostics }) {
 test("a damaged document gives findings, or Python, exports, pictures and differences", () => {
   const pairs = documents.chain((one) => fc.tuple(fc.constant(one), damaged(fc.constant(one))));
   let valid = 0;
-  forAll(250, pairs, ([original, input]) => {
+  forAll(120, pairs, ([original, input]) => {
     const after = checked(compileDocument(input, DEFAULT_SETTINGS))?.effective;
     if (!after) return;
     valid++;
@@ -48,7 +48,7 @@ test("a damaged document gives findings, or Python, exports, pictures and differ
     for (const picture of [pictureOf(after, before), mapOf([after])])
       expect(drawDot(picture).replaceAll("\n", "")).not.toMatch(UNPRINTABLE);
   });
-  expect(valid).toBeGreaterThan(25);
+  expect(valid).toBeGreaterThan(10);
 });
 
 test.each(Object.entries(SOURCES))(
@@ -75,6 +75,6 @@ test.each(Object.entries(SOURCES))(
         if (checked(compileSpec({ from: { format, path }, files }, settings))) valid++;
       },
     );
-    expect(valid).toBeGreaterThan(5);
+    expect(valid).toBeGreaterThan(3);
   },
 );

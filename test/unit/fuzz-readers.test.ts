@@ -11,12 +11,25 @@ import { forAll } from "../support/fuzz/run.ts";
 const asManifest = (text) => `apiVersion: v1\nkind: A\n${text}`;
 /** The yaml library misreads text after a comment, and a blank line after a backslash or at the end. */
 const isMisread = (text) => /^#.*\s+ [^-\s#]|\\\s*\n\s*\n|[|>]\d\s+$/m.test(text);
+const entries = fc
+  .array(
+    fc.tuple(
+      scalars,
+      fc.oneof(
+        scalars,
+        yamlTexts.map((text) => JSON.stringify(text)),
+      ),
+    ),
+    { minLength: 1, maxLength: 2 },
+  )
+  .map((pairs) => pairs.map((pair) => pair.join(": ")).join("\n"));
 const texts = fc
   .oneof(
     { weight: 4, arbitrary: yamlTexts },
     yamlTexts.map(asManifest),
     yamlTexts.map((text) => text.replaceAll("\n", "\r\n")),
-    scalars.map((text) => `a: ${text}`),
+    entries,
+    entries.map(asManifest),
     jsonTexts,
   )
   .filter((text) => !isMisread(text));

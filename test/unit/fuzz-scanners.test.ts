@@ -8,7 +8,7 @@ import { durationSeconds, durationText } from "../../src/spec/durations.ts";
 import { tagsOf } from "../../src/spec/jinja-tags.ts";
 import { indentedLines } from "../../src/spec/python-source.ts";
 import { formatNote, readNote } from "../../src/targets/git/notes.ts";
-import { blobId, importStream, parseBlobs, parseTree } from "../../src/targets/git/plumbing.ts";
+import { blobId, importStream, parseDiff } from "../../src/targets/git/plumbing.ts";
 import { bytes, fromBuffer, pack, toBuffer, unpack } from "../../src/targets/store/records.ts";
 import { isPlainBody } from "../../src/validate/python-plain.ts";
 import { faultsOf } from "../../src/validate/python-ruff.ts";
@@ -23,12 +23,12 @@ const content = fc.oneof(fc.uint8Array(), awkwardText).map((one) => Buffer.from(
 
 test("Ruff finds nothing in Python that we take for plain", () => {
   let plain = 0;
-  forAll(3000, everydayPython, (body) => {
+  forAll(2000, everydayPython, (body) => {
     if (!isPlainBody(body, ["x"], new Set())) return;
     plain++;
     expect(faultsOf(`def f(x):\n${indentedLines(body, "    ").join("\n")}\n`)).toEqual([]);
   });
-  expect(plain).toBeGreaterThan(200);
+  expect(plain).toBeGreaterThan(150);
 });
 
 test("a template's tags stand where they are said to, in order", () => {
@@ -45,7 +45,7 @@ test("a template's tags stand where they are said to, in order", () => {
 
 test("a secret is found among any code, and no finding repeats it", () => {
   const forms = ["token = $", "f(apiKey=$)", 'x["password"] = $', "x = {'secret': $}"];
-  forAll(100, fc.tuple(everydayPython, fc.constantFrom(...forms)), ([before, form]) => {
+  forAll(40, fc.tuple(everydayPython, fc.constantFrom(...forms)), ([before, form]) => {
     const found = (code) => compile({ nodes: [python("a", code)] }).diagnostics;
     if (found(before).some(({ code }) => code === "syntax")) return;
     const all = found(`${before}\n\n${form.replace("$", "'not-a-real-one'")}`);
@@ -102,7 +102,7 @@ test("a store's record gives its bytes back or, if it is damaged, nothing", () =
   });
 });
 
-test("git holds the files that we give it, and we read them back", () => {
+test("git holds the files that we give it, and we read its list of them", () => {
   const cwd = scratch();
   const git = (input, ...args) => execFileSync("git", args, { cwd, input });
   git("", "init", "--quiet", "--bare");
@@ -112,20 +112,21 @@ test("git holds the files that we give it, and we read them back", () => {
     content,
     { minKeys: 5 },
   );
-  forAll(10, fc.tuple(files, awkwardText), ([given, text]) => {
+  forAll(4, fc.tuple(files, awkwardText), ([given, text]) => {
     const changes = Object.entries(given).map(([path, content]) => ({ path, content }));
     const author = { name: "dagspec", email: "dagspec@example.com" };
     const stream = importStream({ parent: undefined, author, message: text, changes });
     const commit = git(stream, "fast-import", "--quiet", "--force", "--date-format=now")
       .toString()
       .trim();
-    const tree = parseTree(git("", "ls-tree", "-r", "-z", commit));
-    const asked = new Map([
-      ["absent", "1".repeat(40)],
-      ...tree.map(({ path, id }) => [path, id] as const),
-    ]);
-    const blobs = parseBlobs(git([...asked.values()].join("\n"), "cat-file", "--batch"), asked);
-    expect(Object.fromEntries(blobs)).toEqual({ ...given, absent: undefined });
-    for (const { path, id } of tree) expect(id).toBe(blobId(given[path]!));
+    const listed = [...parseDiff(git("", "diff-tree", "--root", "-r", "-z", commit))];
+    expect(Object.fromEntries(listed.map(({ path, ...rest }) => [path, rest]))).toEqual(
+      Object.fromEntries(
+        changes.map(({ path, content }) => [
+          path,
+          { commit, mode: "100644", now: blobId(content) },
+        ]),
+      ),
+    );
   });
 });

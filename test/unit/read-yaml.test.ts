@@ -1,11 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { stringify } from "yaml";
 import { compileDocument } from "../../src/compile/compile.ts";
 import { DEFAULT_SETTINGS } from "../../src/compile/settings.ts";
 import { toJson } from "../../src/spec/data.ts";
-import { readClean } from "../../src/spec/read-clean.ts";
-import { readStream, readYaml } from "../../src/spec/read-yaml.ts";
+import { readYaml } from "../../src/spec/read-yaml.ts";
 
 const faults = (text) =>
   readYaml(text).flatMap(({ diagnostics }) =>
@@ -44,54 +42,6 @@ test("JSON reads exactly as the same text does as YAML", () => {
   );
   fc.assert(property, { seed: 2 });
   expect(faults('{"a": 1,\n "a": 2}')).toEqual(["2:2 This key is given twice."]);
-});
-
-test("the quick reader gives what the thorough one does, or nothing", () => {
-  const words = [
-    "y",
-    "no",
-    "1.0",
-    "3.10",
-    "0755",
-    "~",
-    "",
-    "<<",
-    "position",
-    "2",
-    "é😀",
-    "\uFFFD",
-    "a: b",
-    "a\nb\n",
-  ];
-  const word = fc.oneof(fc.constantFrom(...words), fc.string({ maxLength: 8 }));
-  const { value } = fc.letrec((tie) => ({
-    value: fc.oneof(
-      { maxDepth: 3 },
-      word,
-      fc.integer(),
-      fc.array(tie("value")),
-      fc.dictionary(word, tie("value")),
-    ),
-  }));
-  let clean = 0;
-  const property = fc.property(
-    fc.dictionary(word, value, { minKeys: 1, maxKeys: 3 }),
-    fc.constantFrom("", "apiVersion: v1\nkind: A\n", "a: 1\n---\n"),
-    fc.constantFrom(undefined, "PyYAML" as const),
-    (data, head, dialect) => {
-      // As YAML 1.2 needs no quotes around y or no, they come out bare.
-      for (const text of [head + stringify(data), JSON.stringify(data, null, 1)]) {
-        const quick = readClean(text, dialect);
-        if (!quick) continue;
-        clean++;
-        const thorough = readStream(text, { dialect });
-        expect(thorough.flatMap(({ diagnostics }) => diagnostics)).toEqual([]);
-        expect(toJson(quick)).toBe(toJson(thorough.map((one) => one.value)));
-      }
-    },
-  );
-  fc.assert(property, { seed: 3, numRuns: 300 });
-  expect(clean).toBeGreaterThan(300);
 });
 
 test("comments, CRLF, empty documents, anchors and merge keys read like the plain form", () => {

@@ -23,8 +23,12 @@ function canShare(members: Step[], conditions: Map<Step, string>): boolean {
   const follows = (step: Step, earlier: Step[]): boolean => {
     if (earlier.every((one) => step.upstream.has(one))) return true;
     const least = earlier.reduce((rank, one) => Math.min(rank, one.rank), Infinity);
-    const found = ancestry(step, (one) => one.rank > least && !conditions.has(one));
-    return earlier.every((one) => found.has(one));
+    const missing = new Set(earlier);
+    ancestry(step, (one) => {
+      missing.delete(one);
+      return missing.size > 0 && one.rank > least && !conditions.has(one);
+    });
+    return missing.size === 0;
   };
 
   const [first, last, before] = [
