@@ -1,4 +1,5 @@
 import type { DescribedClass, Parameter, TypeName } from "./schema.ts";
+import { className } from "../spec/fields.ts";
 
 export function typesOf(declared: Parameter["type"]): TypeName[] {
   return typeof declared === "string" ? [declared] : (declared ?? []);
@@ -7,10 +8,6 @@ export function typesOf(declared: Parameter["type"]): TypeName[] {
 /** Whether a number given for these types stands for a timedelta of that many seconds. */
 export function readsSeconds(types: TypeName[]): boolean {
   return types.includes("timedelta") && !types.includes("number") && !types.includes("integer");
-}
-
-export function className(path: string): string {
-  return path.slice(path.lastIndexOf(".") + 1);
 }
 
 /** An operator, notifier or decorator as one Airflow has it. */

@@ -2,9 +2,10 @@ import { append } from "../spec/graph.ts";
 import type { Classes, ClassKind, Signature } from "../spec/short/context.ts";
 import { providerOf } from "./bundled.ts";
 import type { Catalog } from "./catalog.ts";
-import { type ClassEntry, className } from "./class-entry.ts";
+import { type ClassEntry } from "./class-entry.ts";
 import { EMPTY_OPERATOR } from "./moves.ts";
 import { isPodOperator } from "./pods.ts";
+import { className } from "../spec/fields.ts";
 
 const known = new WeakMap<Catalog, Classes>();
 

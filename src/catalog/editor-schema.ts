@@ -1,7 +1,8 @@
 import type { JsonSchema } from "../spec/json-schema.ts";
 import type { Catalog } from "./catalog.ts";
-import { type ClassEntry, className, typesOf } from "./class-entry.ts";
+import { type ClassEntry, typesOf } from "./class-entry.ts";
 import { classesOf } from "./classes.ts";
+import { className } from "../spec/fields.ts";
 
 /** Types stay in words, since Jinja, variables and `$type` values may stand for any of them. */
 function parametersOf({ described, templateFields }: ClassEntry): Record<string, JsonSchema> {

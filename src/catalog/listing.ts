@@ -1,9 +1,10 @@
 import { classAdvice } from "../spec/habits.ts";
 import type { Catalog } from "./catalog.ts";
-import { className, typesOf } from "./class-entry.ts";
+import { typesOf } from "./class-entry.ts";
 import { plainJson } from "./config.ts";
 import type { Data } from "../spec/data.ts";
 import { quote } from "../spec/diagnostics.ts";
+import { className } from "../spec/fields.ts";
 
 export interface Listed {
   kind: string;

@@ -3,6 +3,7 @@ import type { Path } from "../spec/diagnostics.ts";
 import { append, type Graph, localId } from "../spec/graph.ts";
 import type { Node } from "../spec/nodes.ts";
 import { asTagged } from "../spec/values.ts";
+import { className } from "../spec/fields.ts";
 
 /** One value that differs. Undefined stands for absent. */
 export interface Edit {
@@ -34,7 +35,7 @@ const NOT_SETTINGS = new Set(
 export function typeOf(node: Node): string {
   switch (node.kind) {
     case "operator":
-      return node.operator.slice(node.operator.lastIndexOf(".") + 1);
+      return className(node.operator);
     case "python_task":
       return (node.decorator ?? "task") === "task" ? "@task" : `@task.${node.decorator}`;
     case "custom":

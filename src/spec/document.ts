@@ -7,6 +7,9 @@ import { callback, callbacks, defaultArgs, lineage } from "./task.ts";
 import { data, value, valueMap } from "./values.ts";
 
 export const SPEC_VERSION = 3;
+/** The longest tag that Airflow stores. */
+export const MAX_TAG = 100;
+
 export const DAG_SUFFIXES = [".py", ".yaml"] as const;
 export const SPEC_SUFFIX = ".autoair.json";
 export const DATA_SUFFIX = ".dagspec.json";

@@ -78,6 +78,11 @@ export const importPath = matching(
   "A Python keyword cannot be part of an import path.",
 );
 
+/** The last part of an import path. */
+export function className(path: string): string {
+  return path.slice(path.lastIndexOf(".") + 1);
+}
+
 export const dateTime = text.refine(
   (value) => parseIsoDate(value) !== undefined,
   "Expected an ISO date such as 2026-01-31 or 2026-01-31T06:00:00Z.",

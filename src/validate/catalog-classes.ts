@@ -1,6 +1,6 @@
 import { BUNDLED_PROVIDERS, distributionOf, providerOf } from "../catalog/bundled.ts";
 import { Catalog, type ClassSection } from "../catalog/catalog.ts";
-import { type ClassEntry, className } from "../catalog/class-entry.ts";
+import { type ClassEntry } from "../catalog/class-entry.ts";
 import { readPodArgument } from "../catalog/pod-values.ts";
 import type { Data, DataMap } from "../spec/data.ts";
 import { type Diagnostic, didYouMean, error, quote } from "../spec/diagnostics.ts";
@@ -8,6 +8,7 @@ import { classAdvice } from "../spec/habits.ts";
 import { asTagged } from "../spec/values.ts";
 import { AIRFLOW_VERSIONS, atLeast } from "../spec/versions.ts";
 import { checkValue } from "./catalog-values.ts";
+import { className } from "../spec/fields.ts";
 
 const HOW_TO_ADD =
   "To add it, run dagspec catalog build --python PATH --package PACKAGE, and give the result to --catalog or the target's airflow.catalog.";

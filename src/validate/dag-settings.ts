@@ -8,12 +8,11 @@ import {
   quote,
   warning,
 } from "../spec/diagnostics.ts";
-import type { Document } from "../spec/document.ts";
+import { type Document, MAX_TAG } from "../spec/document.ts";
 import type { Graph } from "../spec/graph.ts";
 import { eachTagged } from "../spec/values.ts";
 import { misplacedXCom } from "./structure.ts";
 
-const MAX_TAG = 100;
 const MAX_ASSET_TEXT = 1500;
 
 function* assets(document: Document, isAirflow2: boolean): Iterable<Diagnostic> {

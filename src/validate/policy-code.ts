@@ -1,5 +1,4 @@
 // The part of a policy that says what a document may run.
-import { className } from "../catalog/class-entry.ts";
 import { walk } from "../spec/data.ts";
 import { type Diagnostic, error, type Path, quote } from "../spec/diagnostics.ts";
 import type { Document } from "../spec/document.ts";
@@ -14,6 +13,7 @@ import {
   pathsIn,
 } from "./policy-operators.ts";
 import { eachTaggedIn, pythonSources } from "./python-sources.ts";
+import { className } from "../spec/fields.ts";
 
 /** By name, since many modules import these classes and so offer them too. */
 const PRIVILEGED = ["*.BashOperator", "*.BashSensor"];

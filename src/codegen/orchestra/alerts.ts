@@ -1,4 +1,3 @@
-import { className } from "../../catalog/class-entry.ts";
 import type { Data, DataMap } from "../../spec/data.ts";
 import type { Path } from "../../spec/diagnostics.ts";
 import { hasJinja } from "../../spec/jinja-tags.ts";
@@ -6,6 +5,7 @@ import type { Callbacks } from "../../spec/task.ts";
 import type { Context } from "./context.ts";
 import { Ids, literal } from "./ids.ts";
 import type { Step } from "./steps.ts";
+import { className } from "../../spec/fields.ts";
 
 export interface Alert {
   name: string;

@@ -1,6 +1,5 @@
 // The DAG as single tasks and the edges between them, with groups and disabled nodes resolved.
 import type { Catalog, ClassEntry } from "../../catalog/catalog.ts";
-import { className } from "../../catalog/class-entry.ts";
 import { type Heir, heirOf } from "../../catalog/inheritance.ts";
 import type { DataMap } from "../../spec/data.ts";
 import type { Path } from "../../spec/diagnostics.ts";
@@ -17,6 +16,7 @@ import {
 import { MAX_WAITS } from "../../spec/wiring.ts";
 import { inOrder } from "../python/generate.ts";
 import { Ids } from "./ids.ts";
+import { className } from "../../spec/fields.ts";
 
 export type Rule = NonNullable<TaskNode["trigger_rule"]>;
 

@@ -1,6 +1,6 @@
 import type { ClassEntry } from "../../catalog/catalog.ts";
 import { readPodArgument } from "../../catalog/pod-values.ts";
-import { type Data, type DataMap, ExactNumber, isMap } from "../../spec/data.ts";
+import { approximate, type Data, type DataMap, isMap } from "../../spec/data.ts";
 import { asTagged } from "../../spec/values.ts";
 import { script } from "./objects.ts";
 import { inFormOrder } from "../../spec/param-order.ts";
@@ -26,7 +26,7 @@ export function argument(
   values: Values,
 ): py.Expr {
   if (!entry) return values.of(value);
-  const number = value instanceof ExactNumber ? +value.text : value;
+  const number = approximate(value);
   if (typeof number === "number" && entry.takesTimedelta(name)) return values.duration(number);
   const tagged = asTagged(value);
   if (name === "bash_command" && tagged?.$type === "file" && !tagged.run_with)

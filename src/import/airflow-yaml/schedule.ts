@@ -1,4 +1,3 @@
-import { className } from "../../catalog/class-entry.ts";
 import { type Data, type DataMap, isMap } from "../../spec/data.ts";
 import { parseIsoDate } from "../../spec/dates.ts";
 import { quote } from "../../spec/diagnostics.ts";
@@ -7,6 +6,7 @@ import { dateText } from "../values.ts";
 import type { Source } from "./source.ts";
 import { type Field, fieldsOf } from "./templates.ts";
 import { seconds, setting, unknownKey } from "./values.ts";
+import { className } from "../../spec/fields.ts";
 
 const AIRFLOWS_OWN = /^airflow\.(sdk|(sdk\.definitions\.)?timetables\.\w+)\.\w+$/;
 

@@ -1,6 +1,6 @@
 // An operator's arguments.
 import { isDeepStrictEqual } from "node:util";
-import { type ClassEntry, className, typesOf } from "../../catalog/class-entry.ts";
+import { type ClassEntry, typesOf } from "../../catalog/class-entry.ts";
 import { type PodValue, readExecutorConfig, readPodArgument } from "../../catalog/pod-values.ts";
 import { modelNamed } from "../../catalog/pods.ts";
 import { type Data, isMap, orderedMap, Tag } from "../../spec/data.ts";
@@ -11,6 +11,7 @@ import { imported } from "../../spec/short/values.ts";
 import { duration } from "../values.ts";
 import type { Source } from "./source.ts";
 import { dateOf, mapValues, spanOf, value } from "./values.ts";
+import { className } from "../../spec/fields.ts";
 
 /** The arguments that Airflow reads as the name of a template file, by how they end. */
 const TEMPLATE_FILES = new Map([

@@ -3,13 +3,13 @@ import { isAirflow2 } from "../../catalog/symbols.ts";
 import type { DataMap } from "../../spec/data.ts";
 import { type Diagnostic, quote } from "../../spec/diagnostics.ts";
 import { templateFor } from "../../spec/jinja-text.ts";
+import { MAX_TAG } from "../../spec/document.ts";
 import { cronExpression, scheduleFor } from "../cron.ts";
 import type { ImportedDag, ImportInput } from "../importer.ts";
 import { COMMAND, DOCUMENTATION } from "./command.ts";
 import { at, caution, finding, itemsOf, type Part, placeOf, textOf } from "./parts.ts";
 
 const BASH_OPERATOR = "airflow.providers.standard.operators.bash.BashOperator";
-const MAX_TAG = 100;
 
 export const ID = /^[A-Za-z_][\w.-]{0,127}$/;
 export const ID_RULE = "a letter or _, and then up to 127 letters, digits, _, . or -";

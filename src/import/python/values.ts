@@ -1,9 +1,9 @@
 // From the probe's recipes of Python values to a document's values.
-import { className } from "../../catalog/class-entry.ts";
 import { type Data, type DataMap, present } from "../../spec/data.ts";
 import { isLiveMap, type Live, type LiveMap } from "../../spec/live.ts";
 import { reindent } from "../../spec/python-source.ts";
 import { duration, object } from "../values.ts";
+import { className } from "../../spec/fields.ts";
 
 const INDENT = "    ";
 

@@ -9,6 +9,7 @@ import { FIELDS } from "./nodes.ts";
 import { EVENTS, podParameter } from "./rewriter.ts";
 import { durationText } from "../durations.ts";
 import { argument, schedule } from "./values.ts";
+import { className } from "../fields.ts";
 
 type Entry = [string, Data];
 
@@ -89,7 +90,7 @@ class Shortener {
   }
 
   #className(kind: ClassKind, path: string): string {
-    const name = path.slice(path.lastIndexOf(".") + 1);
+    const name = className(path);
     return this.classes.byName(kind).get(name)?.join() === path ? name : path;
   }
 
