@@ -7,7 +7,7 @@ import { expectNoCredential, expectTidy, usageAtRest } from "../support/storm/re
 import { Storm } from "../support/storm/storm.ts";
 
 const SHORT = 100;
-const SEEDS = (process.env.STORM_SEEDS ?? "1").split(",").map(Number);
+const SEEDS = (process.env.STORM_SEEDS ?? "2").split(",").map(Number);
 const OPERATIONS = Number(process.env.STORM_OPERATIONS ?? SHORT);
 const IS_LONG = OPERATIONS > SHORT;
 const OPERATIONS_PER_FAULT = IS_LONG ? 24 : 20;
