@@ -28,6 +28,16 @@ const shakeClientNode: Plugin = {
   },
 };
 
+/** The MCP SDK keeps all of zod alive, and so each command would load its fifty translations. */
+const englishOnly: Plugin = {
+  name: "english-only",
+  setup(builder) {
+    builder.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
 function licenses({ outputs }: Metafile): string {
   const inputs = Object.values(outputs).flatMap((output) => Object.keys(output.inputs));
   const packages = inputs.flatMap(
@@ -60,7 +70,7 @@ const { metafile } = await build({
   lineLimit: 200,
   metafile: true,
   logLevel: "warning",
-  plugins: [shakeClientNode],
+  plugins: [shakeClientNode, englishOnly],
   // Its default build is CommonJS, which cannot be shaken and starts slower.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   external: EXTERNAL,
