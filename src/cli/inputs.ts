@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { compileText, type Input, type InputOptions } from "../compile/inputs.ts";
 import {
   filesBeside,
@@ -10,6 +11,8 @@ import {
 import { progress } from "./terminal.ts";
 
 const IS_PYTHON = { fault: "This is Python. Convert it with dagspec import-python." };
+/** With fewer characters than this, the run is over before V8's optimizer has paid for itself. */
+const SHORT_RUN = 1_000_000;
 
 /** Reads and compiles every DagSpec under the paths. Manifests of other kinds are passed over. */
 export async function loadInputs(
@@ -27,6 +30,7 @@ export async function loadInputs(
       text: "text" in read ? read.text : "",
       beside: filesBeside(file.name),
     };
+    if (files.length === 1 && source.text.length < SHORT_RUN) setFlagsFromString("--no-opt");
     for (const input of compileText(source, options, documents)) all.push({ from: file, input });
     bar.step();
   }

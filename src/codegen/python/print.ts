@@ -77,7 +77,7 @@ function printOne(statement: Statement, indent: string): string {
 /** Prints statements with PEP 8's blank lines around definitions. */
 export function print(statements: Statement[], indent = ""): string {
   const aroundDefinition = indent === "" ? 2 : 1;
-  let text = "";
+  const parts: string[] = [];
   let gap = 0;
   for (const statement of statements) {
     if (statement.kind === "blank") {
@@ -85,10 +85,11 @@ export function print(statements: Statement[], indent = ""): string {
       continue;
     }
     const spacing = statement.kind === "block" && statement.spaced ? aroundDefinition : 0;
+    const isFirst = parts.length === 0;
     // Formatters put a blank line above a definition even where it opens a `with` block.
-    if (text !== "" || indent !== "") text += "\n".repeat(Math.max(text ? gap : 0, spacing));
-    text += printOne(statement, indent);
+    const blanks = isFirst ? (indent ? spacing : 0) : Math.max(gap, spacing);
+    parts.push("\n".repeat(blanks) + printOne(statement, indent));
     gap = spacing;
   }
-  return text;
+  return parts.join("");
 }
