@@ -51,7 +51,7 @@ async function idle(stage: Stage): Promise<Row> {
 
 async function changeTarget(stage: Stage, count: number): Promise<Row[]> {
   const patches = ["rest_client_requests_total", 'PATCH",code="200'] as const;
-  const [before, pushes] = [await stage.operator.metric(...patches), stage.server.pushes.length];
+  const [before, pushes] = [await stage.operator.metric(...patches), await stage.commits()];
   // The push limit is the default one again.
   const spec = { defaults: { max_active_runs: 3 }, git: { pushesPerMinute: null } };
   let probe = 0;
@@ -62,7 +62,7 @@ async function changeTarget(stage: Stage, count: number): Promise<Row[]> {
       await stage.published(count);
     });
   });
-  const commits = stage.server.pushes.length - pushes;
+  const commits = (await stage.commits()) - pushes;
   await stage.rest();
   return [
     within(60, "s", `A target's change rewrites all ${count} (${commits} commits)`, time / 1000),
@@ -78,7 +78,7 @@ async function changeTarget(stage: Stage, count: number): Promise<Row[]> {
 
 /** One team edits many resources as fast as it can, and in the midst of it another adds one. */
 async function flood(stage: Stage, count: number, random: () => number): Promise<Row> {
-  const { plane, server } = stage;
+  const { plane } = stage;
   const edits = Math.min(FLOOD, count);
   let lone: Promise<[number, number]> | undefined;
   const addOne = async (): Promise<[number, number]> => {
@@ -88,8 +88,8 @@ async function flood(stage: Stage, count: number, random: () => number): Promise
       specsIn(1),
       resource("DagSpec", "lone", { dag }),
     );
-    const before = server.pushes.length;
-    return [await stage.untilReady(made), server.pushes.length - before];
+    const before = await stage.commits();
+    return [await stage.untilReady(made), (await stage.commits()) - before];
   };
   await inParallel([...Array(edits).keys()], (at) => {
     if (at === edits / 2) lone = addOne();

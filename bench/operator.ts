@@ -79,7 +79,7 @@ async function startRows(
     await stage.published(resources);
   });
   const spread = targets > 1 ? `, in ${namespaces} namespaces and ${targets} targets` : "";
-  const work = `Start until ${resources} are Ready${spread} (${stage.server.pushes.length} commits)`;
+  const work = `Start until ${resources} are Ready${spread} (${await stage.commits()} commits)`;
   const { status } = await stage.plane.call<Resource>("GET", `${specsIn(0)}/d0`);
   const others = await more(stage);
   await stage.strike();

@@ -66,6 +66,10 @@ export class Stage {
       [before, now] = [now, await this.writes()];
   }
 
+  commits(): Promise<number> {
+    return this.operator.metric("dagspec_publishes_total");
+  }
+
   async writes(): Promise<number> {
     const calls = (method: string): Promise<number> =>
       this.operator.metric("rest_client_requests_total", method);

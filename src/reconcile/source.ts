@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { compileSpec, fragileNullsIn, parseEnvelope } from "../compile/compile.ts";
 import type { CompiledDag } from "../compile/output.ts";
 import { type CompileSettings, DEFAULT_SETTINGS } from "../compile/settings.ts";
@@ -10,6 +11,9 @@ import type { Output } from "./claim.ts";
 import { digestOf, type Rendered, render } from "./files.ts";
 
 const WRONG_FOR_ANY_TARGET = /^(schema|limit|spec_version|dropped_null|unsupported|\w*cycle)$/;
+
+/** zlib's default tables take longer to set up than a spec takes to compress. */
+const LIGHT = { level: 1, windowBits: 12, memLevel: 5 };
 
 /** What a spec says about where it goes and how, whether or not its document is valid. */
 export interface Routing {
@@ -57,8 +61,8 @@ function boundedJson(spec: unknown): string {
 export class Source {
   /** Undefined if the spec is malformed outside its document. */
   readonly routing: Routing | undefined;
-  /** Thousands of specs take far less memory as bytes than as objects. */
-  readonly #spec: Buffer;
+  /** Thousands of specs take far less memory compressed than as objects. */
+  readonly #spec: Uint8Array;
   readonly #compiled = new WeakMap<object, Compiled>();
 
   constructor(
@@ -68,7 +72,8 @@ export class Source {
     readonly applied?: string,
   ) {
     this.routing = routingOf(spec);
-    this.#spec = Buffer.from(boundedJson(spec));
+    // A copy, since zlib's result is part of a larger buffer.
+    this.#spec = new Uint8Array(deflateRawSync(boundedJson(spec), LIGHT));
   }
 
   /** The findings for a resource with no usable target. Its catalog or policy may yet allow some. */
@@ -115,7 +120,7 @@ export class Source {
   }
 
   #compile(settings: CompileSettings): ReturnType<typeof compileSpec> {
-    const spec = JSON.parse(this.#spec.toString()) as object;
+    const spec = JSON.parse(inflateRawSync(this.#spec).toString()) as object;
     const compiled = compileSpec(spec, settings);
     if (this.applied === undefined) return compiled;
     const message = "kubectl apply dropped this null, which changes the DAG.";

@@ -14,20 +14,32 @@ export interface Commit {
   changes: FileEdit[];
 }
 
-/** Input for `git fast-import` that makes one commit and prints its id. */
-export function importStream({ parent, author, message, changes }: Commit): Buffer {
+/** An input is one buffer, which for thousands of files would double their memory. */
+const INPUT_BYTES = 4 * 2 ** 20;
+
+/** The inputs for runs of `git fast-import`, of which the last makes one commit and prints its id. */
+export function* importStreams({ parent, author, message, changes }: Commit): Iterable<Buffer> {
   const data = (before: string, content: Buffer): Buffer[] => [
     Buffer.from(`${before}data ${content.length}\n`),
     content,
   ];
+  let [blobs, size] = [[] as Buffer[], 0];
+  for (const { content } of changes) {
+    if (!content) continue;
+    blobs.push(...data("blob\n", content));
+    size += content.length;
+    if (size < INPUT_BYTES) continue;
+    yield Buffer.concat([...blobs, Buffer.from("done\n")]);
+    [blobs, size] = [[], 0];
+  }
   const committer = `committer ${author.name} <${author.email}> now`;
-  return Buffer.concat([
+  const edits = changes.map(({ path, content }) =>
+    content ? `M 100644 ${blobId(content)} ${path}\n` : `D ${path}\n`,
+  );
+  yield Buffer.concat([
+    ...blobs,
     ...data(`commit refs/dagspec/next\nmark :1\n${committer}\n`, Buffer.from(message)),
-    Buffer.from(parent ? `from ${parent}\n` : ""),
-    ...changes.flatMap(({ path, content }) =>
-      content ? data(`M 100644 inline ${path}\n`, content) : [Buffer.from(`D ${path}\n`)],
-    ),
-    Buffer.from("\nget-mark :1\ndone\n"),
+    Buffer.from(`${parent ? `from ${parent}\n` : ""}${edits.join("")}\nget-mark :1\ndone\n`),
   ]);
 }
 

@@ -6,7 +6,7 @@ import { type SecretSource, TargetError, type Versions } from "../target.ts";
 import { type Access, accessFor } from "./access.ts";
 import { readBlobs } from "./blobs.ts";
 import { explain, isCacheDamaged, pushFailure } from "./failures.ts";
-import { type FileEdit, importStream, parseRefs } from "./plumbing.ts";
+import { type FileEdit, importStreams, parseRefs } from "./plumbing.ts";
 import { type GitResult, runGit } from "./run.ts";
 import { Signer } from "./signing.ts";
 import { EMPTY_TREE, type Tree, treeAt } from "./tree.ts";
@@ -162,9 +162,10 @@ export class Repository {
   ): Promise<string> {
     const { path, author, signingSecretName } = this.settings;
     const changes = edits.map((edit) => ({ ...edit, path: posix.join(path, edit.path) }));
-    const input = importStream({ parent, author, message, changes });
     const fastImport = ["fast-import", "--quiet", "--force", "--done", "--date-format=now"];
-    const commit = (await this.local(fastImport, signal, input)).toString().trim();
+    let commit = "";
+    for (const input of importStreams({ parent, author, message, changes }))
+      commit = (await this.local(fastImport, signal, input)).toString().trim();
     this.#usable.packs++;
     return signingSecretName === undefined ? commit : this.#sign(commit, signingSecretName, signal);
   }
