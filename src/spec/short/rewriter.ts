@@ -30,7 +30,8 @@ export function classPath(kind: ClassKind, name: Data, at: Path, expansion: Expa
       ]
     : [
         `The catalog has no ${noun} named ${quote(name)}.`,
-        (searches ? classAdvice(name, [...byName.keys()]) : undefined) ?? "Find it with dagspec catalog search.",
+        (searches ? classAdvice(name, [...byName.keys()]) : undefined) ??
+          "Find it with dagspec catalog search.",
       ];
   expansion.diagnostics.push(error("class_name", at, message, fix));
   return "unknown.Class";
