@@ -5,6 +5,7 @@ import { gunzipSync } from "node:zlib";
 import { ContainerSASPermissions } from "@azure/storage-blob";
 import pMap from "p-map";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { connect } from "../../src/targets/store/drivers/s3.ts";
 import { API, useLab } from "../support/lab.ts";
 import * as places from "../support/places.ts";
 import { refuse, REMOVE, signal, startStoreProxy } from "../support/places.ts";
@@ -238,6 +239,31 @@ test.each([
   expect((await place.contents())["a.py"]).toContain("echo two");
   await place.publish({ "n/a": REMOVE }, via());
   expect([await place.files(), proxy.requests.some(refuses)]).toEqual([[], true]);
+});
+
+test("a large write that was cut short is finished with no upload twice", async () => {
+  const { place, proxy, via } = await proxied();
+  let uploads = 0;
+  proxy.intercept = async ({ method }, response, serve) =>
+    method !== "GET" && ++uploads > 60 ? response.destroy() : (await serve())();
+  await expect(place.publish(many(40), via())).rejects.toThrow("no connection");
+  proxy.intercept = undefined;
+  proxy.take();
+  await place.publish(many(40), via());
+  expect(await place.files()).toHaveLength(80);
+  // Each DAG has three objects, and the claim was the first of the sixty.
+  expect(proxy.take().filter((line) => line.startsWith("PUT"))).toHaveLength(120 - 59);
+});
+
+test("MinIO's closing of a connection after a refused condition fails no other request", async () => {
+  const { Bucket, where, secret } = await servers.s3.create();
+  const driver = connect({ bucket: Bucket, endpoint: where.endpoint, options: {} } as any, secret);
+  const put = () => driver.put("a", Buffer.from("a"), undefined, signal);
+  await put();
+  const refusal = () => put().catch((error) => driver.faultOf(error).status);
+  const statuses = await pMap(Array(320).keys(), refusal, { concurrency: 16 });
+  expect(new Set(statuses)).toEqual(new Set([412]));
+  driver.close!();
 });
 
 test("where a store heeds the condition, an edit just before our delete is kept", async () => {

@@ -65,6 +65,8 @@ export class Transaction {
   readonly results = new Map<string, string | undefined>();
   /** The paths that this process is known to have written. */
   readonly #written = new Set<string>();
+  /** Another attempt has made some of the edits, so each is looked at before it is tried. */
+  #isResumed = false;
 
   private constructor(
     readonly bucket: Bucket,
@@ -87,7 +89,9 @@ export class Transaction {
   static async recover(bucket: Bucket, claim: Buffer, signal: AbortSignal): Promise<void> {
     const { edits } = unpack(claimRecord, claim) ?? {};
     if (!edits) throw new TargetError("unavailable", `${CLAIM_PATH} is damaged. Remove it.`);
-    await new Transaction(bucket, edits, claim, signal).#settle();
+    const transaction = new Transaction(bucket, edits, claim, signal);
+    transaction.#isResumed = true;
+    await transaction.#settle();
   }
 
   async commit(): Promise<void> {
@@ -125,11 +129,9 @@ export class Transaction {
   /** Makes an edit unless it has been made, and gives the object's version. */
   async #make({ path, before, after, version }: Edit): Promise<string | undefined> {
     const { bucket, signal } = this;
-    if (after && (!before || version !== undefined)) {
+    if (after && !this.#isResumed && (!before || version !== undefined)) {
       try {
-        const made = await bucket.put(path, after, version, signal);
-        this.#written.add(path);
-        return made;
+        return await this.#put(path, after, version);
       } catch (error) {
         if (!isStale(error)) throw error;
       }
@@ -137,8 +139,14 @@ export class Transaction {
     const found = await bucket.get(path, signal);
     if (same(found?.content, after)) return found?.version;
     if (!same(found?.content, before)) throw stale();
-    if (after) return bucket.put(path, after, found?.version, signal);
-    return void (await bucket.delete(path, found?.version ?? "", signal));
+    if (!after) return void (await bucket.delete(path, found?.version ?? "", signal));
+    return this.#put(path, after, found?.version);
+  }
+
+  async #put(path: string, content: Buffer, over: string | undefined): Promise<string> {
+    const made = await this.bucket.put(path, content, over, this.signal);
+    this.#written.add(path);
+    return made;
   }
 
   /** An object that someone else has changed since stays as it is. */

@@ -7,8 +7,8 @@ import type { Chance } from "./chance.ts";
 import type { Site } from "./site.ts";
 
 const SHARED_IDS = ["shared_a", "shared_b", "shared_c", "shared_d"];
-/** Longer than the longest fault and the back-off after it. */
-export const PATIENCE_MS = 120_000;
+/** Faults go on meanwhile, so several retries in a row may fail, each a minute after the last. */
+export const PATIENCE_MS = 240_000;
 
 export interface Resource {
   name: string;

@@ -1,3 +1,4 @@
+import type { ClientRequest } from "node:http";
 import { S3, type S3ClientConfig, type S3ServiceException } from "@aws-sdk/client-s3";
 import type { StoreSettings } from "../../../spec/store-settings.ts";
 import { type Connect, expectNoCredentials, quoted, type Secret } from "./driver.ts";
@@ -53,10 +54,27 @@ function statusOf(error: unknown): number | undefined {
   return (error as Partial<S3ServiceException>).$metadata?.httpStatusCode;
 }
 
+/** MinIO closes the connection after it refuses a condition, and does not say so. */
+function dropRefusedConnections({ middlewareStack }: S3): void {
+  middlewareStack.add(
+    (next) => async (args) => {
+      const result = await next(args);
+      const { statusCode, body } = result.response as {
+        statusCode: number;
+        body: { req?: ClientRequest };
+      };
+      if (statusCode === 412 && body.req) body.req.shouldKeepAlive = false;
+      return result;
+    },
+    { step: "deserialize", priority: "low" },
+  );
+}
+
 export const connect: Connect = (settings, secret) => {
   // Its notice about future releases would break a log of JSON lines.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const s3 = new S3(configOf(settings, secret));
+  dropRefusedConnections(s3);
   const { bucket: Bucket, endpoint, options } = settings;
   const encryption = options.kmsKey
     ? { ServerSideEncryption: "aws:kms" as const, SSEKMSKeyId: options.kmsKey }
