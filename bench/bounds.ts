@@ -1,5 +1,6 @@
 // What must stay bounded in an operator that has published many resources.
 import { setTimeout as sleep } from "node:timers/promises";
+import { count as counted } from "../src/explain/words.ts";
 import { makeDocument, randomFrom } from "./inputs.ts";
 import { API, inParallel, resource, specsIn } from "./places.ts";
 import { type Row, timed, within } from "./rows.ts";
@@ -65,7 +66,12 @@ async function changeTarget(stage: Stage, count: number): Promise<Row[]> {
   const commits = (await stage.commits()) - pushes;
   await stage.rest();
   return [
-    within(60, "s", `A target's change rewrites all ${count} (${commits} commits)`, time / 1000),
+    within(
+      60,
+      "s",
+      `A target's change rewrites all ${count} (${counted(commits, "commit")})`,
+      time / 1000,
+    ),
     within(PROBE_LIMIT_MS, "ms", "Slowest probe meanwhile", probe),
     within(
       count > 1000 ? 300 : 175,

@@ -3,6 +3,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run } from "../dev/processes.ts";
+import { count as counted } from "../src/explain/words.ts";
 import { boundRows } from "./bounds.ts";
 import { randomFrom } from "./inputs.ts";
 import { API, filledCluster, inParallel, type Layout, specsIn } from "./places.ts";
@@ -79,7 +80,7 @@ async function startRows(
     await stage.published(resources);
   });
   const spread = targets > 1 ? `, in ${namespaces} namespaces and ${targets} targets` : "";
-  const work = `Start until ${resources} are Ready${spread} (${await stage.commits()} commits)`;
+  const work = `Start until ${resources} are Ready${spread} (${counted(await stage.commits(), "commit")})`;
   const { status } = await stage.plane.call<Resource>("GET", `${specsIn(0)}/d0`);
   const others = await more(stage);
   await stage.strike();
