@@ -29,7 +29,7 @@ function leaseFor({ selector, leaseSeconds }: OperatorFlags): OperatorOptions["l
 
 export async function operatorCommand(flags: OperatorFlags): Promise<void> {
   // Left alone, V8 lets the heap grow to four times what is live, and a pod's limit must cover that.
-  setFlagsFromString("--heap-growing-percent=15");
+  setFlagsFromString("--heap-growing-percent=30");
   const log = pino({
     level: flags.logLevel,
     base: undefined,
