@@ -127,8 +127,8 @@ export class Transaction {
   }
 
   /** Makes an edit unless it has been made, and gives the object's version. */
-  async #make({ path, before, after, version }: Edit): Promise<string | undefined> {
-    const { bucket, signal } = this;
+  async #make(edit: Edit): Promise<string | undefined> {
+    const { path, before, after, version } = edit;
     if (after && !this.#isResumed && (!before || version !== undefined)) {
       try {
         return await this.#put(path, after, version);
@@ -136,6 +136,11 @@ export class Transaction {
         if (!isStale(error)) throw error;
       }
     }
+    return this.#makeAfterReading(edit);
+  }
+
+  async #makeAfterReading({ path, before, after }: Edit): Promise<string | undefined> {
+    const { bucket, signal } = this;
     const found = await bucket.get(path, signal);
     if (same(found?.content, after)) return found?.version;
     if (!same(found?.content, before)) throw stale();
