@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { valueAt } from "../spec/data.ts";
 import { error, printable, quote } from "../spec/diagnostics.ts";
-import { readYaml, type YamlDocument } from "../spec/read-yaml.ts";
+import { readYaml, refusedText, type YamlDocument } from "../spec/read-yaml.ts";
 import type { Files } from "../spec/short/context.ts";
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
@@ -55,9 +55,7 @@ export function listFiles(paths: string[], kind = /\.(ya?ml|json)$/i): InputFile
 }
 
 export function unreadable(message: string): YamlDocument[] {
-  const position = { line: 1, column: 1 };
-  const diagnostics = [{ ...error("file", [], message), position }];
-  return [{ value: undefined, isManifest: false, diagnostics, locate: () => position }];
+  return refusedText(error("file", [], message));
 }
 
 function textOf(bytes: Buffer): ReturnType<Files> {

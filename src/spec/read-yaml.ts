@@ -273,15 +273,15 @@ function treesOf(text: string, lines: yaml.LineCounter): yaml.CST.Token[] | numb
   return [...trees, ...parser.end()];
 }
 
-function tooDeep({ line, col }: { line: number; col: number }): YamlDocument {
-  const position = { line, column: col };
-  const found = error("limit", [], `Nesting is deeper than ${MAX_DEPTH} levels.`);
-  return {
-    value: undefined,
-    isManifest: false,
-    diagnostics: [{ ...found, position }],
-    locate: () => position,
-  };
+/** Stands for a text of which nothing could be read. */
+export function refusedText(fault: Diagnostic, position = { line: 1, column: 1 }): YamlDocument[] {
+  const diagnostics = [{ ...fault, position }];
+  return [{ value: undefined, isManifest: false, diagnostics, locate: () => position }];
+}
+
+function tooDeep({ line, col }: { line: number; col: number }): YamlDocument[] {
+  const fault = error("limit", [], `Nesting is deeper than ${MAX_DEPTH} levels.`);
+  return refusedText(fault, { line, column: col });
 }
 
 /** The thorough reader, which knows every place and explains every fault. */
@@ -291,7 +291,7 @@ export function readStream(typed: string, reading: ReadOptions = {}): YamlDocume
   // YAML ends a line at a lone CR too, which the library overlooks.
   const text = typed.replace(/\r(?!\n)/g, "\n");
   const trees = treesOf(text, lineCounter);
-  if (typeof trees === "number") return [tooDeep(lineCounter.linePos(trees))];
+  if (typeof trees === "number") return tooDeep(lineCounter.linePos(trees));
   return [...composer.compose(trees)]
     .map((document) => convert(document, lineCounter, text, reading))
     .filter(({ value }) => value !== null);
