@@ -2043,3 +2043,7 @@ spec:
                           paused:
                             description: The value of spec.paused, once Airflow has it.
                             type: boolean
+                lastHandledNewTargets:
+                  description: The id of the last new-targets annotation that targets accounts
+                    for.
+                  type: string

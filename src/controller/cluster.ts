@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { type Origin, originOf } from "../reconcile/claim.ts";
+import { type NewTargets, readNewTargets } from "../reconcile/new-targets.ts";
 import { Source } from "../reconcile/source.ts";
 import { ANNOTATIONS } from "../spec/dag-spec.ts";
 import { type Data, valueAt } from "../spec/data.ts";
@@ -26,7 +27,12 @@ export interface Kept<Status> extends Omit<
   status: Status | undefined;
 }
 
-export type DagSpec = Kept<DagSpecStatus> & { source: Source; editedAt: number };
+export interface DagSpec extends Kept<DagSpecStatus> {
+  source: Source;
+  editedAt: number;
+  newTargets: NewTargets | undefined;
+}
+
 export type DagTarget = Kept<DagTargetStatus> & { spec: unknown };
 type Strings = Record<string, string>;
 type ConfigMap = { version: string; data: Strings };
@@ -56,6 +62,7 @@ export function keepDagSpec(object: KubeObject<DagSpecStatus>, previous?: DagSpe
     ...kept(object),
     source: unchanged ? previous.source : new Source(keyOf(metadata), spec, applied),
     editedAt: editTime(metadata, previous),
+    newTargets: readNewTargets(metadata.annotations?.[ANNOTATIONS.newTargets], metadata.uid),
   };
 }
 

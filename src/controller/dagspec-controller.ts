@@ -1,10 +1,12 @@
 import { type Claim, HOLD, type Outcome } from "../reconcile/claim.ts";
 import { decide, decideDeletion } from "../reconcile/decide.ts";
 import type { Decision, Resource, Targets, Waiting } from "../reconcile/decider.ts";
+import { storedEntries, targetsToStore } from "../reconcile/new-targets.ts";
 import type { PublishLoop } from "../reconcile/publish-loop.ts";
+import type { Namespace } from "../reconcile/selection.ts";
 import { dagSpecStatus, readyOf } from "../reconcile/status.ts";
 import { turn } from "../reconcile/turns.ts";
-import { FINALIZER, GROUP } from "../spec/dag-spec.ts";
+import { ANNOTATIONS, FINALIZER, GROUP } from "../spec/dag-spec.ts";
 import type { DagSpecStatus, TargetEntry } from "../spec/status.ts";
 import type { DagSpec } from "./cluster.ts";
 import { hasCode } from "./kube-client.ts";
@@ -14,6 +16,8 @@ import type { Services, TargetController } from "./target-controller.ts";
 /** A publish that takes less than this writes status once, with no `Progressing` before it. */
 const PATIENCE_MS = 15_000;
 const CRD_PATH = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/dagspecs.${GROUP}`;
+
+type Change = Partial<Pick<DagSpec, "finalizers" | "newTargets" | "status">>;
 
 /** What a pass has learnt that status may not say yet. */
 interface Memory {
@@ -60,17 +64,13 @@ export class DagSpecController {
 
   async reconcile(key: string): Promise<number | undefined> {
     const object = this.services.cluster.dagSpecs.get(key);
-    const hasFinalizer = object?.finalizers?.includes(FINALIZER);
-    if (!object || (object.deletionTimestamp && !hasFinalizer)) {
+    if (!object || (object.deletionTimestamp && !object.finalizers?.includes(FINALIZER))) {
       this.#memory.delete(key);
       this.targets.withdraw(key, new Set());
       return undefined;
     }
     try {
-      if (hasFinalizer) return await this.#pass(object);
-      // Nothing is published before the finalizer is on.
-      const finalizers = [...(object.finalizers ?? []), FINALIZER];
-      return await this.#pass(await this.#patch(object, { finalizers }));
+      return await this.#pass(object);
     } catch (failure) {
       // A newer version, or the deletion, is on its way through the watch.
       if (hasCode(failure, 404, 409)) return 1000;
@@ -90,6 +90,8 @@ export class DagSpecController {
     if (object.deletionTimestamp) memory.crdIsGoing ??= await this.#crdIsGoing();
 
     await turn();
+    const marks = this.#missingMarks(object);
+    if (marks) return this.#pass(await this.#patch(object, marks));
     const { decision, recheckMs } = this.#decide(object, memory);
     memory.entries = decision.entries;
     for (const notice of decision.notices.filter((one) => !memory.notices?.has(one))) {
@@ -106,17 +108,31 @@ export class DagSpecController {
     return undefined;
   }
 
-  #decide(object: DagSpec, memory: Memory): { decision: Decision; recheckMs: number } {
-    const key = keyOf(object);
-    const { namespace: name = "", deletionTimestamp } = object;
+  /** Nothing is published before the finalizer is on, and each target is on record. */
+  #missingMarks(object: DagSpec): Change | undefined {
+    if (object.deletionTimestamp) return undefined;
+    const { finalizers = [] } = object;
+    const newTargets = targetsToStore(object, this.#namespaceOf(object), this.targets.known);
+    const marks = newTargets && { newTargets };
+    if (finalizers.includes(FINALIZER)) return marks;
+    return { finalizers: [...finalizers, FINALIZER], ...marks };
+  }
+
+  #namespaceOf({ namespace: name = "", deletionTimestamp }: DagSpec): Namespace {
     const labels = this.services.cluster.namespaceLabels.get(name);
     // Without them, a stricter policy for this namespace could be missed.
     if (!labels && !deletionTimestamp) throw new Error(`Namespace ${name} has not been seen yet`);
+    return { name, labels };
+  }
+
+  #decide(object: DagSpec, memory: Memory): { decision: Decision; recheckMs: number } {
+    const key = keyOf(object);
+    const { deletionTimestamp } = object;
     const resource: Resource = {
       ...object,
       createdAt: object.creationTimestamp,
-      namespace: { name, labels },
-      entries: memory.entries ?? object.status?.targets ?? [],
+      namespace: this.#namespaceOf(object),
+      entries: memory.entries ?? storedEntries(object),
     };
     const claimed = new Set<string>();
     let recheckMs = PATIENCE_MS;
@@ -174,15 +190,13 @@ export class DagSpecController {
   }
 
   /** Applies only to the version that was decided on, so it cannot undo another writer's change. */
-  async #patch(
-    object: DagSpec,
-    change: Partial<Pick<DagSpec, "finalizers" | "status">>,
-  ): Promise<DagSpec> {
+  async #patch(object: DagSpec, change: Change): Promise<DagSpec> {
     const { client, dagSpecs } = this.services.cluster;
-    const { finalizers, status } = change;
+    const { finalizers, newTargets, status } = change;
+    const annotations = newTargets && { [ANNOTATIONS.newTargets]: JSON.stringify(newTargets) };
     const path = `${API}/namespaces/${object.namespace}/dagspecs/${object.name}`;
     const resourceVersion = await client.patch(status ? `${path}/status` : path, {
-      metadata: { finalizers, resourceVersion: object.resourceVersion },
+      metadata: { finalizers, annotations, resourceVersion: object.resourceVersion },
       status: status && statusPatch(object.status, status),
     });
     const written = { ...object, ...change, resourceVersion };

@@ -9,6 +9,7 @@ import {
 import type { Condition, DagSpecStatus, DagTargetStatus, TargetEntry } from "../spec/status.ts";
 import { airflowFacts, airflowStates, type Answer } from "./airflow-status.ts";
 import { type DagFiles, digestOf } from "./files.ts";
+import type { NewTargets } from "./new-targets.ts";
 import { isReady, mostPressing, REASONS, type State } from "./reasons.ts";
 
 const MAX_DIAGNOSTICS = 50;
@@ -94,7 +95,7 @@ export interface SpecReport {
 const VALID = { reason: "Valid", message: "The spec is valid." };
 
 export function dagSpecStatus(
-  subject: Subject<DagSpecStatus>,
+  subject: Subject<DagSpecStatus> & { newTargets: NewTargets | undefined },
   report: SpecReport,
   now: Date,
 ): DagSpecStatus {
@@ -116,6 +117,7 @@ export function dagSpecStatus(
     ...common(subject, ready, facts, now),
     targets: entries.length > 0 ? entries : undefined,
     diagnostics: listed(diagnostics),
+    lastHandledNewTargets: subject.newTargets?.id ?? subject.status?.lastHandledNewTargets,
   };
 }
 

@@ -16,6 +16,7 @@ export const ANNOTATIONS = {
   message: `${GROUP}/message`,
   sourceRevision: `${GROUP}/source-revision`,
   pruneOrphans: `${GROUP}/prune-orphans`,
+  newTargets: `${GROUP}/new-targets`,
 } as const;
 
 export const resourceName = f.matching(

@@ -68,6 +68,9 @@ const targetEntry = z.object({
 export const dagSpecStatus = z.object({
   ...common,
   targets: z.array(targetEntry).optional().describe("The state in each target."),
+  lastHandledNewTargets: text(
+    "The id of the last new-targets annotation that targets accounts for.",
+  ).optional(),
 });
 
 const orphan = z.object({ path: text("The DAG file."), owner: text("Its last owner.") });

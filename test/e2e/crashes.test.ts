@@ -100,14 +100,44 @@ test("a resource deleted before its first status was written still loses its fil
   expect(await team.remote.files()).toEqual([]);
 });
 
-test("a target that is dropped before any status has named it keeps the files, and reports them", async () => {
+test("a target that is dropped before any status has named it still loses the files", async () => {
   const team = await lab.httpTeam();
-  await killAtPush(team, "after", () => team.create("a", dag("a")));
-  await team.createTarget({ git: { path: "other" } }, `${team.name}-b`);
-  await team.spec("a").patch({ targets: [{ name: `${team.name}-b` }] });
+  const [first, other] = [{ name: team.name }, { name: `${team.name}-b` }];
+  await team.createTarget({ default: false, git: { path: "other" } }, other.name);
+  const spec = team.spec("a");
+  const arrivals = [
+    () => team.create("a", dag("a")),
+    () => spec.patch({ targets: [other, first] }),
+  ];
+  for (const arrive of arrivals) {
+    await killAtPush(team, "after", arrive);
+    expect(await team.remote.dags()).toContain("dags/a.py");
+    await spec.patch({ targets: [other] });
+    await lab.startOperator();
+    await spec.is("Published");
+    expect(await team.remote.dags()).toEqual(["other/a.py"]);
+  }
+});
+
+test("neither a spent nor a copied record of new targets removes an orphan", async () => {
+  const team = await lab.httpTeam({ deletionGuard: { delay: "0s", max: 0 } });
+  const targets = [{ name: `${team.name}-b` }];
+  await team.createTarget({ git: { path: "other" } }, targets[0].name);
+  await team.create("a", dag("a"), { targets: [...targets, { name: team.name }] });
+  const spec = team.spec("a");
+  const record = (await spec.is("Published")).metadata.annotations["dagspec.dev/new-targets"];
+  await spec.patch({ targets });
+  await spec.is("Published");
+  await team.target.patch({ deletionGuard: { max: 25 } });
+  await lab.restartOperator();
+  await spec.reconcile();
+  await spec.delete();
+  await lab.operator.stop();
+  await team.create("a", dag("a"), { targets });
+  await spec.annotate("new-targets", record);
   await lab.startOperator();
-  await team.spec("a").is("Published");
-  await team.target.when("left an orphan", ({ status }) => status.orphanCount === 1);
+  await spec.is("Published");
+  expect(await team.remote.dags()).toEqual(["dags/a.py", "other/a.py"]);
 });
 
 test("a push whose answer is lost makes one commit", async () => {

@@ -71,7 +71,6 @@ describe.concurrent.each(SEEDS)("a storm from seed %i", (seed) => {
     expect(await replicas.stop("SIGTERM")).toEqual([0]);
     await expectTidy(storm, 0);
 
-    storm.checks.crashes = true;
     await replicas.start(2);
     await round(0.4, end(replicas, "SIGKILL"), pause(replicas), end(replicas, "SIGTERM"));
     await expectNoCredential(storm);
@@ -79,12 +78,11 @@ describe.concurrent.each(SEEDS)("a storm from seed %i", (seed) => {
     await expectTidy(storm, 0);
     expect(storm.breaches).toEqual([]);
 
-    const { readyStates, conflicts, unrecordedOrphans } = storm.checks;
+    const { readyStates, conflicts } = storm.checks;
     expect(readyStates).toBeGreaterThan(0);
     const counts = {
       readyStates,
       conflicts,
-      unrecordedOrphans: unrecordedOrphans.size,
       leasesLost: replicas.leasesLost,
       faultsUnnoticed: storm.missed,
     };

@@ -15,11 +15,6 @@ import { type Files, type Site, stampIn } from "./site.ts";
 export class Checks {
   readyStates = 0;
   conflicts = 0;
-  /** Set once an operator may end between a write and its status. */
-  crashes = false;
-  readonly unrecordedOrphans = new Set<string>();
-  /** By `name target`, the last edit at which a status named that target. */
-  readonly #recorded = new Map<string, number>();
   /** Every status and command line that was seen. */
   readonly outputs = new Set<string>();
 
@@ -92,19 +87,16 @@ export class Checks {
 
   async #expectContents(site: Site) {
     const expected = { ...(await this.#generated(site)), ...site.byHand };
-    // A hand-edited file keeps its document beside it, as an orphan does.
-    const isKept = (path: string, orphans: string[]) =>
-      !(path in expected) &&
-      [...orphans, ...Object.keys(site.byHand)].includes(path.replace(".autoair.json", ".py"));
+    // A hand-edited file keeps its document beside it.
+    const isKept = (path: string) =>
+      !(path in expected) && path.replace(".autoair.json", ".py") in site.byHand;
     // Neither a target's edit nor a merged removal shows in a DagSpec's generation.
     await until(
       `the files in ${site.name}`,
       async () => {
-        const files = await site.contents();
-        const orphans = await this.#orphansIn(site, files);
-        const stored = Object.entries(files).filter(([path]) => !isKept(path, orphans));
+        if (site.name === "review") await this.#pruneWithdrawnHandovers(site);
+        const stored = Object.entries(await site.contents()).filter(([path]) => !isKept(path));
         expect(Object.fromEntries(stored)).toEqual(expected);
-        for (const path of orphans) this.unrecordedOrphans.add(`${site.name} ${path}`);
         return true;
       },
       PATIENCE_MS,
@@ -114,28 +106,15 @@ export class Checks {
     expect(this.breaches).toEqual([]);
   }
 
-  /**
-   * Two kinds of orphan are no breach, if the target reports them. This gives those that no status
-   * had recorded before a crash, and prunes those whose heir withdrew from review.
-   */
-  async #orphansIn(site: Site, files: Files) {
+  /** A file whose heir withdrew from review stays, as if a person had closed its removal. */
+  async #pruneWithdrawnHandovers(site: Site) {
     const { orphans = [], orphanDigest } = (await site.target.get()).status;
-    const paths: string[] = orphans.map(({ path }) => path);
-    const isUnrecorded = (path: string) => {
-      const { name, edit = 0 } = stampIn(files[path] ?? "") ?? {};
-      return this.crashes && edit > (this.#recorded.get(`${name} ${site.name}`) ?? 0);
-    };
-    const hadHeir = (path: string) =>
+    const hadHeir = ({ path }) =>
       [...this.people.resources.values()].filter(({ dagIds }) =>
         dagIds.has(path.replace(".py", "")),
       ).length > 1;
-    if (
-      site.name === "review" &&
-      paths.length > 0 &&
-      paths.every((path) => hadHeir(path) || isUnrecorded(path))
-    )
+    if (orphans.length > 0 && orphans.every(hadHeir))
       await site.target.annotate("prune-orphans", orphanDigest);
-    return paths.filter(isUnrecorded);
   }
 
   /** The files of the living resources that no one has edited by hand, from the CLI. */
@@ -194,8 +173,6 @@ export class Checks {
     const { metadata, spec } = object;
     const ready = condition(object);
     const { name, edit } = stampIn(JSON.stringify(spec.dag))!;
-    for (const target of object.status?.targets ?? [])
-      this.#recorded.set(`${name} ${target.name}`, edit);
     if (ready?.status !== "True" || ready.observedGeneration !== metadata.generation) return;
     this.readyStates++;
     for (const site of this.people.sites.filter((one) =>
