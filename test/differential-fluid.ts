@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { run } from "../dev/processes.ts";
 import { pythonWith } from "../dev/toolchain.ts";
-import { toYaml } from "../src/spec/write-manifest.ts";
+import { toYaml } from "../src/spec/write-yaml.ts";
 import { describeRendered, filesOf } from "./support/airflow.ts";
 import { build, contract } from "./support/contracts.ts";
 import { importing } from "./support/imports.ts";

@@ -1,4 +1,4 @@
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 
 /** A document of `size` tasks, a fifth of them Python. */
 export function sample(size: number, random: () => number): Record<string, string> {

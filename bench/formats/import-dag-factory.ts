@@ -1,4 +1,4 @@
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 
 const BASH = "airflow.providers.standard.operators.bash.BashOperator";
 

@@ -1,4 +1,4 @@
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 
 /** A contract of `size` cron builds, which share a few variables. */
 export function sample(size: number, random: () => number): Record<string, string> {

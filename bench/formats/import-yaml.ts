@@ -1,5 +1,5 @@
 import { SCHEMA_URL } from "../../src/catalog/airflow-yaml.ts";
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 
 const BASH = "airflow.providers.standard.operators.bash.BashOperator";
 

@@ -6,13 +6,13 @@ import type { Data } from "../spec/data.ts";
 import { quote } from "../spec/diagnostics.ts";
 import { className } from "../spec/fields.ts";
 
-export interface Listed {
+interface Listed {
   kind: string;
   /** What a document calls it. */
   name: string;
 }
 
-export interface ParameterFacts {
+interface ParameterFacts {
   name: string;
   types: string[];
   required: boolean;

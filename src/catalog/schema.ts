@@ -70,7 +70,7 @@ const template = z.strictObject({
   required: optional(z.array(field), "The fields that a node must set."),
 });
 
-export const catalogFile = z.strictObject({
+const catalogFile = z.strictObject({
   airflow: optional(f.text, "The Airflow that was probed. With it, providers lists all there are."),
   providers: optional(z.record(f.key, f.text), "Each installed provider's version, by short name."),
   base_params: optional(parameters, "BaseOperator's parameters."),

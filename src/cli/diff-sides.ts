@@ -1,5 +1,4 @@
 // The two sides of a diff: DAGs by their dag_id, from specs or from a target.
-import { tmpdir } from "node:os";
 import type { Input } from "../compile/inputs.ts";
 import type { CompiledDag } from "../compile/output.ts";
 import type { FileVersion } from "../explain/patch.ts";
@@ -16,9 +15,8 @@ import { type ReadHeader, readHeader, withoutHeader } from "../reconcile/header.
 import { documentIn } from "../reconcile/proposal-text.ts";
 import { type Document, SPEC_SUFFIX } from "../spec/document.ts";
 import { append } from "../spec/graph.ts";
-import { openTarget } from "../targets/open.ts";
-import { sweepScratch } from "../targets/scratch.ts";
 import { cliPublisher, type Intent, intentsOf } from "./intents.ts";
+import { openHere } from "./open-target.ts";
 import { untilInterrupted } from "./signals.ts";
 import type { TargetFile } from "./target-file.ts";
 import { progress } from "./terminal.ts";
@@ -90,9 +88,8 @@ function addDags(
   }
 }
 
-async function contentsOf({ settings, secrets }: TargetFile): Promise<Map<string, Buffer>> {
-  await sweepScratch(tmpdir());
-  const target = openTarget(settings, secrets, tmpdir());
+async function contentsOf(file: TargetFile): Promise<Map<string, Buffer>> {
+  const target = await openHere(file);
   const { signal } = untilInterrupted();
   const contents = new Map<string, Buffer>();
   try {

@@ -1,13 +1,11 @@
-import { tmpdir } from "node:os";
 import { namespaceOf } from "../reconcile/files.ts";
 import { isError, printable, quote, summarize } from "../spec/diagnostics.ts";
 import { type Document, document as schema } from "../spec/document.ts";
 import { parseDocument } from "../spec/parse-document.ts";
 import { readYaml } from "../spec/read-yaml.ts";
 import { lostInManifest, manifestYaml, resourceNameFor } from "../spec/write-manifest.ts";
-import { openTarget } from "../targets/open.ts";
-import { sweepScratch } from "../targets/scratch.ts";
 import type { Version } from "../targets/target.ts";
+import { openHere } from "./open-target.ts";
 import { untilInterrupted } from "./signals.ts";
 import { loadTarget, type TargetFile } from "./target-file.ts";
 
@@ -91,12 +89,10 @@ export async function historyCommand(dagId: string, options: HistoryOptions): Pr
     throw new Error(`${quote(dagId)} is not a dag_id.`);
   if (options.bare && options.show === undefined) throw new Error("--bare needs --show.");
   const file = await loadTarget(options.target);
-  const { settings, secrets } = file;
-  await sweepScratch(tmpdir());
-  const target = openTarget(settings, secrets, tmpdir());
+  const target = await openHere(file);
   try {
     const versions = await target.history(dagId, untilInterrupted().signal);
-    if (versions.length === 0) throw new Error(`${settings.name} has no history of ${dagId}.`);
+    if (versions.length === 0) throw new Error(`${file.settings.name} has no history of ${dagId}.`);
     if (options.show !== undefined)
       return await show(choose(versions, options.show), file, options.bare);
     console.log(versions.flatMap(linesOf).join("\n"));

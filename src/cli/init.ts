@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { API_VERSION, namespaceName } from "../spec/dag-spec.ts";
 import { printable } from "../spec/diagnostics.ts";
 import { document } from "../spec/document.ts";
-import { resourceNameFor, toYaml } from "../spec/write-manifest.ts";
+import { resourceNameFor } from "../spec/write-manifest.ts";
+import { toYaml } from "../spec/write-yaml.ts";
 import { checked } from "./options.ts";
 import { write } from "./output.ts";
 

@@ -47,7 +47,7 @@ function example(line: string): ["after", string] {
   return ["after", `\nExample:\n  dagspec ${line}`];
 }
 
-function compileCommand(name: string, description: string, usage: string): Command {
+function pathsCommand(name: string, description: string, usage: string): Command {
   return compilerCommand(name, description, usage).argument("<path...>", PATHS);
 }
 
@@ -79,9 +79,7 @@ program
     process.exitCode = (await import("./init.ts")).initCommand(dagId, options);
   });
 
-withCompileOptions(
-  compileCommand("validate", "report every fault of each spec", "dags/ --env prod"),
-)
+withCompileOptions(pathsCommand("validate", "report every fault of each spec", "dags/ --env prod"))
   .addOption(
     new Option("--format <format>", "the output")
       .choices(["text", "json", "github", "sarif"])
@@ -96,13 +94,13 @@ withCompileOptions(
     process.exitCode = await command(paths, options);
   });
 
-withCompileOptions(compileCommand("generate", "write DAG files", "orders.yaml -o orders.py"))
+withCompileOptions(pathsCommand("generate", "write DAG files", "orders.yaml -o orders.py"))
   .option("-o, --output <path>", "a .py file or a folder (default: standard output)")
   .action(async (paths: string[], options: GenerateOptions) => {
     process.exitCode = await (await import("./generate.ts")).generateCommand(paths, options);
   });
 
-compileCommand("publish", "publish to a target, with no cluster", "dags/ --target prod.yaml")
+pathsCommand("publish", "publish to a target, with no cluster", "dags/ --target prod.yaml")
   .requiredOption("--target <file>", "a DagTarget manifest, with its Secret if it names one")
   .option("--dry-run", "show what would change, and write nothing")
   .action(async (paths: string[], options: PublishOptions) => {
@@ -110,7 +108,7 @@ compileCommand("publish", "publish to a target, with no cluster", "dags/ --targe
   });
 
 withCompileOptions(
-  compileCommand(
+  pathsCommand(
     "diff",
     "show what would change in a target, or between two folders or files",
     "dags/ --target prod.yaml\n  dagspec diff old/ new/ --format markdown",
@@ -127,7 +125,7 @@ withCompileOptions(
   });
 
 withCompileOptions(
-  compileCommand(
+  pathsCommand(
     "graph",
     "draw a DAG's tasks, or the map of several DAGs",
     "orders.yaml -o orders.svg",
@@ -157,7 +155,7 @@ program
   .option("--long", "list every DagSpec, however many there are")
   .option("-w, --watch", "go on, and report each change")
   .option("--kubeconfig <file>", "default: $KUBECONFIG or ~/.kube/config")
-  .addHelpText("after", "\nExample:\n  dagspec status -n sales --watch")
+  .addHelpText(...example("status -n sales --watch"))
   .action(async (options: StatusOptions) => {
     process.exitCode = await (await import("./status.ts")).statusCommand(options);
   });
@@ -225,7 +223,7 @@ importCommand("import-python", "hand-written DAG files")
   });
 
 function exportCommand(name: string, exportAs: ExportFormat, what: string): Command {
-  return withCompileOptions(compileCommand(name, `write ${what}`, "dags/ -o out/"))
+  return withCompileOptions(pathsCommand(name, `write ${what}`, "dags/ -o out/"))
     .option("-o, --output <path>", "a .yaml file or a folder (default: standard output)")
     .action(async (paths: string[], options: GenerateOptions) => {
       process.exitCode = await (

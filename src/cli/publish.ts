@@ -1,4 +1,3 @@
-import { tmpdir } from "node:os";
 import { count } from "../explain/words.ts";
 import { describeStep } from "../reconcile/changes.ts";
 import { pruneClaim, PRUNER } from "../reconcile/claim.ts";
@@ -6,12 +5,11 @@ import { digestOf } from "../reconcile/files.ts";
 import { publishOnce, type PublishResult } from "../reconcile/publish-once.ts";
 import { ANNOTATIONS } from "../spec/dag-spec.ts";
 import { printable } from "../spec/diagnostics.ts";
-import { openTarget } from "../targets/open.ts";
-import { sweepScratch } from "../targets/scratch.ts";
 import type { Target } from "../targets/target.ts";
 import { loadInputs } from "./inputs.ts";
 import { cliPublisher, intentsOf } from "./intents.ts";
 import { printFindings } from "./report.ts";
+import { openHere } from "./open-target.ts";
 import { untilInterrupted } from "./signals.ts";
 import { type CompileOptions, inputOptions } from "./options.ts";
 import { loadTarget } from "./target-file.ts";
@@ -63,8 +61,7 @@ export async function publishCommand(paths: string[], options: PublishOptions): 
   const complete = inputs.every(({ owner }) => owner !== undefined);
   if (complete) claims.set(PRUNER, pruneClaim(file.annotations[ANNOTATIONS.pruneOrphans]));
 
-  await sweepScratch(tmpdir());
-  const opened = openTarget(settings, file.secrets, tmpdir());
+  const opened = await openHere({ ...file, settings });
   const target = options.dryRun ? readOnly(opened) : opened;
   const result = await publishOnce(settings, target, claims, untilInterrupted().signal);
 

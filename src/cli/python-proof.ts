@@ -36,7 +36,7 @@ export interface Outcome {
   document?: Document;
 }
 
-export interface Prover {
+interface Prover {
   python: string;
   settings: CompileSettings;
   /** Gives the options of one run of Airflow, which shows its progress under this label. */

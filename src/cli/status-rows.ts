@@ -6,7 +6,7 @@ import { readyOf } from "../reconcile/status.ts";
 import { valueAt } from "../spec/data.ts";
 import type { DagSpecStatus, DagTargetStatus, TargetEntry } from "../spec/status.ts";
 
-export interface Said {
+interface Said {
   reason: string;
   message: string;
 }

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { parseTarget, type TargetSettings } from "../spec/dag-target.ts";
-import { valueAt } from "../spec/data.ts";
+import { parseTarget, selectionOf, type TargetSettings } from "../spec/dag-target.ts";
 import { type Diagnostic, isError, printable, startsWith, under } from "../spec/diagnostics.ts";
 import { manifestsIn, parseManifest } from "../spec/manifest.ts";
 import { decodeSecret } from "../targets/secret.ts";
@@ -77,12 +76,10 @@ export async function loadTarget(file: string): Promise<TargetFile> {
       `${shown} holds no Secret ${name} with text values. ${fix}`,
     );
   };
-  const [isDefault, teams] = ["default", "teams"].map((one) =>
-    valueAt(manifest.value?.spec, [one]),
-  );
+  const { isDefault, teams } = selectionOf(manifest.value?.spec);
   return {
     settings: target.value,
-    receives: (team) => isDefault === true || (Array.isArray(teams) && teams.includes(team)),
+    receives: (team) => isDefault || (team !== undefined && teams.includes(team)),
     annotations: manifest.value?.metadata.annotations ?? {},
     secrets,
   };

@@ -12,7 +12,7 @@ export interface Edit {
   after: unknown;
 }
 
-export interface NodeChange {
+interface NodeChange {
   before: Node;
   after: Node;
   renamed: boolean;

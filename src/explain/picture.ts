@@ -3,7 +3,7 @@ import { append, Graph, isDisabled, localId } from "../spec/graph.ts";
 import { isTask, type Node } from "../spec/nodes.ts";
 import { compareNodes, typeOf } from "./compare.ts";
 
-export type Mark = "added" | "changed";
+type Mark = "added" | "changed";
 
 /** A task, a blueprint's step or a group; on a map, a DAG or an asset. */
 export interface Box {

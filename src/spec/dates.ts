@@ -35,3 +35,19 @@ export function parseIsoDate(input: string): IsoDate | undefined {
 export function instantOf({ text, offset }: IsoDate): number {
   return Date.parse(offset ? text : `${text}Z`);
 }
+
+/** How far an offset such as `+01:00` is ahead of UTC. */
+export function offsetMs(offset: string): number {
+  return -Date.parse(`1970-01-01T00:00:00${offset}`);
+}
+
+const zoneFormats = new Map<string, Intl.DateTimeFormat>();
+
+/** A zone's offset at an instant. */
+export function offsetIn(timeZone: string, instant: number): string {
+  const format =
+    zoneFormats.get(timeZone) ??
+    new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
+  zoneFormats.set(timeZone, format);
+  return /GMT([+-]\d\d:\d\d)/.exec(format.format(instant))?.[1] ?? "+00:00";
+}

@@ -72,3 +72,20 @@ export function edgeRank({ source, target }: Dependency, graph: Graph): number {
   const around = graph.ancestors(target);
   return graph.ancestors(source).filter((group) => around.includes(group)).length;
 }
+
+/** The given order, except that what a node needs comes before it. */
+export function inOrder<T>(nodes: T[], needs: (node: T) => (T | undefined)[]): T[] {
+  const [entered, done] = [new Set<T>(), new Set<T>()];
+  // An explicit stack, since a chain may be thousands long.
+  const stack = nodes.toReversed();
+  for (let node = stack.pop(); node; node = stack.pop()) {
+    if (entered.has(node)) {
+      done.add(node);
+      continue;
+    }
+    entered.add(node);
+    stack.push(node);
+    for (const need of needs(node).reverse()) if (need && !entered.has(need)) stack.push(need);
+  }
+  return [...done];
+}

@@ -4,7 +4,7 @@ import { type Edge, type GroupNode, isTask, type Node } from "./nodes.ts";
 import type { DefaultArgs, Settings } from "./task.ts";
 import { eachTagged, type Tagged } from "./values.ts";
 
-export interface XComReference {
+interface XComReference {
   producer: string;
   /** Within the node that reads it. */
   path: Path;

@@ -82,7 +82,7 @@ function anyFile({ $defs, $schema, ...dag }: JsonSchema): JsonSchema {
   };
 }
 
-export interface SchemaOptions {
+interface SchemaOptions {
   manifests?: boolean | undefined;
   /** More that each node must fit. */
   node?: JsonSchema | undefined;

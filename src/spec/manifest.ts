@@ -24,7 +24,7 @@ export function parseManifest(input: unknown): Parsed<Manifest> {
   return parseWith(manifest, input);
 }
 
-export interface Listed {
+interface Listed {
   item: Data;
   at: Path;
   kind: unknown;

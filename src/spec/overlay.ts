@@ -83,7 +83,7 @@ function withAliases<T extends object>(part: T, overlay: Overlay): T {
   return Object.fromEntries(entries) as T;
 }
 
-export interface Overlaid {
+interface Overlaid {
   document: Document;
   /** Where a path of the result stands in the original. */
   origin: (path: Path) => Path;

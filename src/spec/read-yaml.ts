@@ -3,6 +3,7 @@ import { type Data, isMap, MAX_DEPTH, toJson } from "./data.ts";
 import { type Diagnostic, error, type Path, printable, quote, warning } from "./diagnostics.ts";
 import { isManifest as hasManifestKeys, readClean } from "./read-clean.ts";
 import { type Dialect, isSurprising, mapIn, plainKey, plainScalar } from "./scalars.ts";
+import { type Anchors, findAnchors, nodeAt, offsetOf, offsetWithin } from "./yaml-places.ts";
 
 export interface Position {
   line: number;
@@ -21,7 +22,7 @@ export interface YamlDocument {
   locate: (path: Path, within?: Diagnostic["within"]) => Position;
 }
 
-export interface ReadOptions {
+interface ReadOptions {
   /** Reads scalars by YAML 1.1, as Python's programs do. */
   dialect?: "PyYAML";
   /** Gives the meaning of a value with a tag of the format's own, or undefined to refuse it. */
@@ -31,25 +32,6 @@ export interface ReadOptions {
 /** Far more than 5,000 tasks hold, and far less than an alias bomb expands to. */
 const MAX_VALUES = 2_000_000;
 const STANDARD_TAG = /^tag:yaml.org,2002:(str|int|float|bool|null|map|seq|merge)$/;
-
-type Anchors = Map<yaml.Alias, unknown>;
-
-/** Resolves all aliases in one pass; the library searches the whole document for each. */
-function findAnchors(document: yaml.Document): Anchors {
-  const byName = new Map<string, unknown>();
-  const anchors: Anchors = new Map();
-  yaml.visit(document, {
-    Node(_, node) {
-      if (yaml.isAlias(node)) anchors.set(node, byName.get(node.source));
-      else if (node.anchor) byName.set(node.anchor, node);
-    },
-  });
-  return anchors;
-}
-
-function offsetOf(node: unknown): number {
-  return (yaml.isNode(node) ? node.range?.[0] : 0) ?? 0;
-}
 
 class Refusal extends Error {
   constructor(
@@ -169,39 +151,6 @@ class Converter {
     }
     return merged;
   }
-}
-
-/** The key or item that a path ends at, and its value. */
-function nodeAt(root: unknown, path: Path, anchors: Anchors): [found: unknown, value: unknown] {
-  let [found, inside] = [root, root];
-  for (const step of path) {
-    if (yaml.isAlias(inside)) inside = anchors.get(inside);
-    const next = yaml.isMap(inside)
-      ? inside.items.find(({ key }) => yaml.isScalar(key) && key.source === step)
-      : yaml.isSeq(inside) && typeof step === "number" && inside.items[step];
-    if (!next) return [found, undefined];
-    [found, inside] = yaml.isPair(next) ? [next.key, next.value] : [next, next];
-  }
-  return [found, yaml.isAlias(inside) ? anchors.get(inside) : inside];
-}
-
-/** The offset of a place in a string, where the string is typed line for line as it is read. */
-function offsetWithin(
-  node: unknown,
-  { line, column = 1 }: NonNullable<Diagnostic["within"]>,
-  text: string,
-): number | undefined {
-  if (!yaml.isScalar(node) || !node.range) return undefined;
-  const [start, end] = node.range;
-  const [typed, read] = [text.slice(start, end), String(node.source).split("\n")[line - 1]];
-  if (node.type !== "BLOCK_LITERAL") {
-    const at = read && !String(node.source).includes("\n") ? typed.indexOf(read) : -1;
-    return at < 0 ? undefined : start + at + column - 1;
-  }
-  const lines = typed.split("\n");
-  if (read === undefined || lines[line] === undefined) return undefined;
-  const indent = lines[line].replace(/\r$/, "").length - read.length;
-  return start + lines.slice(0, line).join("\n").length + 1 + indent + column - 1;
 }
 
 /** What YAML's own message leaves unsaid. */

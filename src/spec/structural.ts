@@ -2,7 +2,7 @@ import type { JsonSchema } from "./json-schema.ts";
 import { VARIABLE_PATTERN } from "./short/schema.ts";
 
 /** The subset of OpenAPI that a CustomResourceDefinition takes. */
-export interface Structural {
+interface Structural {
   description?: string | undefined;
   type?: string | undefined;
   format?: string | undefined;

@@ -3,7 +3,7 @@ import { append } from "./graph.ts";
 
 export type Link = [source: string, target: string];
 
-export interface Wiring {
+interface Wiring {
   /** The edges between tasks that the links stand for. */
   meant: Link[];
   /** Those that exist only because a link was made before the edges within its group. */

@@ -1,73 +1,18 @@
-import * as yaml from "yaml";
 import { API_VERSION } from "./dag-spec.ts";
 import { type DataMap, ExactNumber, isMap, Tag, valueAt, walk } from "./data.ts";
 import { type Diagnostic, type Path, warning } from "./diagnostics.ts";
 import type { Document } from "./document.ts";
 import { inFormOrder, withParamOrder } from "./param-order.ts";
 import { parseDocument } from "./parse-document.ts";
-import { byKey, kubectlScalar } from "./scalars.ts";
+import { byKey } from "./scalars.ts";
 import type { Classes } from "./short/context.ts";
 import { shorten } from "./short/shorten.ts";
-
-/** A scalar that is already spelled. */
-class Spelled {
-  constructor(readonly text: string) {}
-}
-
-const SPELLED: yaml.ScalarTag = {
-  tag: "!spelled",
-  default: true,
-  identify: (value) => value instanceof Spelled,
-  resolve: (text) => text,
-  stringify: ({ value }) => (value as Spelled).text,
-};
-
-/** What some readers refuse or take for a line break, and what could steer a terminal. */
-const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\uFFFE\uFFFF]/gu;
-const WORDS = /^[\p{L}_$/](?:[^\t\n]*\S)?$/u;
-const BLOCK = /^\S[^]*\S\n?$/;
-
-/** Bare or as a block where every YAML reader agrees on the meaning, and else in quotes. */
-function textFor(text: string, mayBeBlock: boolean): string | Spelled {
-  const fits = text.includes("\n")
-    ? mayBeBlock && BLOCK.test(text)
-    : WORDS.test(text) && kubectlScalar(text) === text && !/^e[-+]?\d+$/i.test(text);
-  if (fits && text.search(UNPRINTABLE) < 0) return text;
-  const escape = (char: string): string =>
-    `\\U${(char.codePointAt(0) ?? 0).toString(16).padStart(8, "0")}`.replace("U0000", "u");
-  return new Spelled(JSON.stringify(text).replace(UNPRINTABLE, escape));
-}
-
-/** YAML 1.1 takes an exponent for a number only with a point before it and a sign in it. */
-function numberFor(text: string): Spelled {
-  const [, whole, fraction = ".0", sign, power] =
-    /^(-?\d+)(\.\d+)?e([-+]?)(\d+)$/i.exec(text) ?? [];
-  return new Spelled(whole ? `${whole}${fraction}e${sign || "+"}${power}` : text);
-}
+import { toYaml } from "./write-yaml.ts";
 
 /** Fields whose null means something other than None, or that take no `$type`. */
 function takesNone(document: Document, [field, index, part]: Path): boolean {
   if (field === "environments") return part !== "params_defaults";
   return field !== "nodes" || document.nodes?.[Number(index)]?.kind !== "blueprint";
-}
-
-function yamlValue(value: unknown, path: Path, spellsNone: (path: Path) => boolean): unknown {
-  if (value === null && typeof path.at(-1) === "string" && spellsNone(path))
-    return { $type: "none" };
-  if (value instanceof Tag) return yamlValue(value.fields, path, spellsNone);
-  if (value instanceof ExactNumber) return numberFor(value.text);
-  if (typeof value === "number" && /e/.test(String(value))) return numberFor(String(value));
-  if (typeof value === "string") return textFor(value, true);
-  if (Array.isArray(value))
-    return value.map((item, index) => yamlValue(item, [...path, index], spellsNone));
-  if (!isMap(value)) return value;
-  const entries = Object.entries(value).filter(([, inner]) => inner !== undefined);
-  return new Map(
-    entries.map(([key, inner]) => [
-      textFor(key, false),
-      yamlValue(inner, [...path, key], spellsNone),
-    ]),
-  );
 }
 
 /** The nearest name that Kubernetes accepts. A valid one stays as it is. */
@@ -77,7 +22,7 @@ export function resourceNameFor(text: string): string {
   return labels.filter(Boolean).join(".") || "dag";
 }
 
-export interface ManifestParts {
+interface ManifestParts {
   name: string;
   namespace: string | undefined;
   /** The fields of `spec` beside `dag`. */
@@ -98,16 +43,6 @@ export function manifestYaml(
     spec: { ...spec, dag: classes ? withParamOrder(shorten(document, classes)) : document },
   };
   return toYaml(manifest, (path) => takesNone(document, path.slice(2)));
-}
-
-/** YAML that every reader takes for the same data. `spellsNone` says where null is `{$type: none}`. */
-export function toYaml(value: unknown, spellsNone: (path: Path) => boolean = () => false): string {
-  return yaml.stringify(yamlValue(value, [], spellsNone), {
-    customTags: [SPELLED],
-    lineWidth: 0,
-    blockQuote: "literal",
-    aliasDuplicateObjects: false,
-  });
 }
 
 /** The values of a bare document that Kubernetes does not keep, however they are spelled. */

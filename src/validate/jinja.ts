@@ -27,7 +27,7 @@ import { hasJinja, type JinjaFault, type JinjaTag, tagsOf } from "../spec/jinja-
 
 type Task = OperatorNode | PythonNode;
 
-export interface TemplateSettings {
+interface TemplateSettings {
   isAirflow2: boolean;
   extraNames: string[];
   /** Whether Airflow renders a key of `params` or `decorator_kwargs`; undefined if unknown. */

@@ -10,7 +10,7 @@ import { keywordsField, keywordsOf, type TaskNode } from "../spec/nodes.ts";
 import { fullMatch, type PolicyCondition, type PolicyRule } from "../spec/policy.ts";
 import { SHARED_SETTINGS } from "../spec/task.ts";
 
-export type Checks = PolicyRule["check"];
+type Checks = PolicyRule["check"];
 
 export interface Breach {
   path: Path;

@@ -9,7 +9,7 @@ import { checkCode } from "./policy-code.ts";
 import { matchesAny, matchesClass, operatorOf, pathsIn } from "./policy-operators.ts";
 import { pythonSources } from "./python-sources.ts";
 
-export interface PolicySettings {
+interface PolicySettings {
   catalog: Catalog;
   policy: Policy;
   environment: string | undefined;

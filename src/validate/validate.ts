@@ -22,7 +22,7 @@ import { checkStructure } from "./structure.ts";
 import { checkTasks } from "./tasks.ts";
 import { checkTiming } from "./timing.ts";
 
-export interface Context {
+interface Context {
   catalog: Catalog;
   policy: Policy;
   environment: string | undefined;

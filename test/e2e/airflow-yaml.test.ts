@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { SCHEMA_URL } from "../../src/catalog/airflow-yaml.ts";
 import { isError, summarize } from "../../src/spec/diagnostics.ts";
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 import { dependenciesOf, describeRendered } from "../support/airflow.ts";
 import { importing } from "../support/imports.ts";
 import { randomGraph } from "../support/random-specs.ts";

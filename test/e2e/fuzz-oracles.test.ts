@@ -7,7 +7,7 @@ import { templateFor, textOf } from "../../src/spec/jinja-text.ts";
 import { indentedLines } from "../../src/spec/python-source.ts";
 import { statementsOf } from "../../src/spec/python-tokens.ts";
 import { readYaml } from "../../src/spec/read-yaml.ts";
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 import { cronFault } from "../../src/validate/cron.ts";
 import { checkTemplates } from "../../src/validate/jinja.ts";
 import { isPlainBody } from "../../src/validate/python-plain.ts";

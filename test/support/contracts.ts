@@ -1,5 +1,5 @@
 // FLUID contracts.
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 
 export const build = (id, trigger = {}, { execution = {}, ...more }: any = {}) => ({
   id,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 import { build, contract } from "../support/contracts.ts";
 import { importing } from "../support/imports.ts";
 

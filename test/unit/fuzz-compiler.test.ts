@@ -15,7 +15,7 @@ import { damaged } from "../support/fuzz/data.ts";
 import { forAll } from "../support/fuzz/run.ts";
 import { documents, SOURCES } from "../support/fuzz/seeds.ts";
 import { AWKWARD, mutated } from "../support/fuzz/text.ts";
-import { toYaml } from "../../src/spec/write-manifest.ts";
+import { toYaml } from "../../src/spec/write-yaml.ts";
 
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}]/u;
 

@@ -6,7 +6,7 @@ import { type Path, quote } from "../../spec/diagnostics.ts";
 import type { Document } from "../../spec/document.ts";
 import type { Graph } from "../../spec/graph.ts";
 import { isTask, type Node } from "../../spec/nodes.ts";
-import { toYaml } from "../../spec/write-manifest.ts";
+import { toYaml } from "../../spec/write-yaml.ts";
 import { type Exported, type ExportInput, lossComments } from "../exporter.ts";
 import { documentation } from "../python/dag.ts";
 import { inFormOrder } from "../../spec/param-order.ts";

@@ -1,34 +1,19 @@
 import type { Data, DataMap } from "../../spec/data.ts";
-import { instantOf, parseIsoDate } from "../../spec/dates.ts";
+import { instantOf, offsetIn, offsetMs, parseIsoDate } from "../../spec/dates.ts";
 import type { Document } from "../../spec/document.ts";
 import type { Schedule } from "../../spec/schedule.ts";
 import { timestamp, type Values } from "./values.ts";
 
 const DAY_MS = 86_400_000;
 
-/** A zone's distance from UTC at an instant, as `+01:00`. */
-function offsetAt(instant: number, format: Intl.DateTimeFormat): string {
-  return /[+-]\d\d:\d\d/.exec(format.format(instant).split("GMT")[1] ?? "")?.[0] ?? "+00:00";
-}
-
-function offsetMs(offset: string): number {
-  return -Date.parse(`1970-01-01T00:00:00${offset}`);
-}
-
-const formats = new Map<string, Intl.DateTimeFormat>();
-
 /** YAML has offsets and no zones. Where the clocks change, this picks as Airflow does. */
 function withOffset(zone: string | undefined, text: string): string {
   const date = parseIsoDate(text);
   if (!date) throw new Error(`Not a date: ${text}`);
   if (date.offset || !zone) return date.text;
-  const format =
-    formats.get(zone) ??
-    new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
-  formats.set(zone, format);
-  const after = offsetAt(instantOf(date) + DAY_MS, format);
-  const holds = offsetAt(instantOf(date) - offsetMs(after), format) === after;
-  return date.text + (holds ? after : offsetAt(instantOf(date) - DAY_MS, format));
+  const after = offsetIn(zone, instantOf(date) + DAY_MS);
+  const holds = offsetIn(zone, instantOf(date) - offsetMs(after)) === after;
+  return date.text + (holds ? after : offsetIn(zone, instantOf(date) - DAY_MS));
 }
 
 export function dateIn(zone: string | undefined, text: string): Data {

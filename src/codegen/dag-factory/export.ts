@@ -3,7 +3,7 @@ import type { Path } from "../../spec/diagnostics.ts";
 import type { Param } from "../../spec/document.ts";
 import { isTask } from "../../spec/nodes.ts";
 import { asTagged } from "../../spec/values.ts";
-import { toYaml } from "../../spec/write-manifest.ts";
+import { toYaml } from "../../spec/write-yaml.ts";
 import { type Exported, type ExportInput, lossComments } from "../exporter.ts";
 import { documentation } from "../python/dag.ts";
 import { inFormOrder } from "../../spec/param-order.ts";

@@ -1,6 +1,7 @@
+import { offsetIn, offsetMs } from "../../spec/dates.ts";
 import { range } from "./cron.ts";
 
-export interface WallHour {
+interface WallHour {
   month: number;
   hour: number;
 }
@@ -13,11 +14,7 @@ const YEAR = 2026;
 const known = new Map<string, WallHour[]>();
 
 function find(timeZone: string): WallHour[] {
-  const format = new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
-  const offsetAt = (time: number): number => {
-    const [offset = "Z"] = /[+-]\d\d:\d\d$/.exec(format.format(time)) ?? [];
-    return -Date.parse(`1970-01-01T00:00${offset}`);
-  };
+  const offsetAt = (time: number): number => offsetMs(offsetIn(timeZone, time));
   return range(0, 11).flatMap((month) => {
     let [from, to] = [Date.UTC(YEAR, month), Date.UTC(YEAR, month + 1)];
     const offsets = [offsetAt(from), offsetAt(to)];

@@ -1,6 +1,6 @@
 import { type Diagnostic, printable, summarize } from "../../spec/diagnostics.ts";
 import { append } from "../../spec/graph.ts";
-import { toYaml } from "../../spec/write-manifest.ts";
+import { toYaml } from "../../spec/write-yaml.ts";
 
 export interface PrintedStage {
   id: string;

@@ -16,7 +16,7 @@ const UNSCHEDULED = "No run is scheduled for it.";
 /** Beyond this many entries, they are not compared pair by pair. */
 const MAX_COMPARED = 200;
 
-export interface Tick {
+interface Tick {
   cron: string;
   timezone: string;
 }

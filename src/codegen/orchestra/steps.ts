@@ -2,6 +2,7 @@
 import type { Catalog, ClassEntry } from "../../catalog/catalog.ts";
 import { type Heir, heirOf } from "../../catalog/inheritance.ts";
 import type { DataMap } from "../../spec/data.ts";
+import { inOrder } from "../../spec/dependencies.ts";
 import type { Path } from "../../spec/diagnostics.ts";
 import { Flow } from "../../spec/flow.ts";
 import type { Graph } from "../../spec/graph.ts";
@@ -14,7 +15,6 @@ import {
   type TaskNode,
 } from "../../spec/nodes.ts";
 import { MAX_WAITS } from "../../spec/wiring.ts";
-import { inOrder } from "../python/generate.ts";
 import { Ids } from "./ids.ts";
 import { className } from "../../spec/fields.ts";
 

@@ -1,5 +1,5 @@
 import type { Catalog } from "../../catalog/catalog.ts";
-import { type Dependency, dependencies } from "../../spec/dependencies.ts";
+import { type Dependency, dependencies, inOrder } from "../../spec/dependencies.ts";
 import type { Document } from "../../spec/document.ts";
 import { append, type Graph, isDisabled } from "../../spec/graph.ts";
 import type { Node } from "../../spec/nodes.ts";
@@ -17,23 +17,6 @@ import { Values } from "./values.ts";
 import { Variables } from "./variables.ts";
 import type { Writer } from "./writer.ts";
 import { flatMap } from "../../spec/quick.ts";
-
-/** Document order, except that what a node needs comes before it. */
-export function inOrder<T>(nodes: T[], needs: (node: T) => (T | undefined)[]): T[] {
-  const [entered, done] = [new Set<T>(), new Set<T>()];
-  // An explicit stack, since a chain may be thousands long.
-  const stack = nodes.toReversed();
-  for (let node = stack.pop(); node; node = stack.pop()) {
-    if (entered.has(node)) {
-      done.add(node);
-      continue;
-    }
-    entered.add(node);
-    stack.push(node);
-    for (const need of needs(node).reverse()) if (need && !entered.has(need)) stack.push(need);
-  }
-  return [...done];
-}
 
 function task(node: Node, writer: Writer): py.Statement[] {
   if (node.kind === "operator") return operator(node, writer);

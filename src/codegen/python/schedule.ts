@@ -1,6 +1,6 @@
 import { type AirflowSymbol, isAirflow2, keyword } from "../../catalog/symbols.ts";
 import { forTimetable } from "../../spec/cron.ts";
-import { parseIsoDate } from "../../spec/dates.ts";
+import { offsetMs, parseIsoDate } from "../../spec/dates.ts";
 import type { Document } from "../../spec/document.ts";
 import type { Schedule } from "../../spec/schedule.ts";
 import { assetCondition } from "./assets.ts";
@@ -91,7 +91,7 @@ class ScheduleWriter {
     const offset = parseIsoDate(this.document.start_date ?? "")?.offset;
     if (!offset) return py.name(scope.airflow("TIMEZONE"));
     if (offset === "+00:00") return py.string("UTC");
-    const seconds = -Date.parse(`1970-01-01T00:00:00${offset}`) / 1000;
+    const seconds = offsetMs(offset) / 1000;
     return py.call(`${scope.module("pendulum")}.FixedTimezone`, [py.number(seconds)]);
   }
 

@@ -1,7 +1,7 @@
 import { stringLiteral } from "./strings.ts";
 
 /** An item within brackets. The prefix is `name=`, `"key": `, `**` or nothing. */
-export interface Item {
+interface Item {
   prefix: string;
   value: Expr;
 }

@@ -17,7 +17,7 @@ const REFUSED = /^(task_id|dag|task_group|default_args|inlets|outlets|on_\w+_cal
 /** The Airflow whose signatures give a YAML Dag its meaning, whichever is to run it. */
 const READER = new Catalog("3.4");
 
-export interface DagFacts {
+interface DagFacts {
   nodeOf: Place["nodeOf"];
   isNative: boolean;
 }

@@ -3,7 +3,7 @@ import { type Data, isMap } from "../../spec/data.ts";
 import { type Diagnostic, error, type Path } from "../../spec/diagnostics.ts";
 import type { Position } from "../../spec/read-yaml.ts";
 
-export interface Origin {
+interface Origin {
   file: string;
   locate: (path: Path) => Position;
 }

@@ -50,7 +50,7 @@ export function secondsOf(value: Live | undefined): number {
   throw new Unconvertible("it is not a fixed duration");
 }
 
-export interface LiveFunction {
+interface LiveFunction {
   name: string;
   async: boolean;
   header: string;

@@ -22,7 +22,7 @@ import { extended, flatMap } from "../quick.ts";
 /** A patch changes what a node does, and not what or where it is. */
 const UNPATCHABLE = ["id", "kind", "needs", "extends", "parent_group"];
 
-export interface Expanded {
+interface Expanded {
   /** The full document, with its overlays unapplied. */
   stored: unknown;
   /** The same with the environment's node patches applied, if it has any. */

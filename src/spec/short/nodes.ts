@@ -31,7 +31,7 @@ const KIND_BY_FIELD = Object.entries({
 });
 
 /** A map as it was typed, with its includes and variables filled. */
-export interface Typed {
+interface Typed {
   fields: DataMap;
   at: Path;
 }
