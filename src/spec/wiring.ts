@@ -1,4 +1,5 @@
 // Airflow finds a group's first and last tasks at the moment that an edge to the group is made.
+import { type Diagnostic, error } from "./diagnostics.ts";
 import { append } from "./graph.ts";
 
 export type Link = [source: string, target: string];
@@ -14,6 +15,10 @@ interface Wiring {
 export const MAX_WAITS = 250_000;
 export const TOO_MANY_WAITS = `With groups resolved, tasks wait for each other more than ${MAX_WAITS} times.`;
 export const FEWER_WAITS = "Put an EmptyOperator between large groups.";
+
+export function tooManyWaits(): Diagnostic {
+  return error("limit", ["edges"], TOO_MANY_WAITS, FEWER_WAITS);
+}
 
 type Members = ReadonlyMap<string, ReadonlySet<string>>;
 

@@ -8,7 +8,7 @@ const many = (count, make) => Array.from({ length: count }, (_, at) => make(at))
 const named = (count, stem, value) => Object.fromEntries(many(count, (at) => [stem + at, value]));
 const factory = (file) => importing("DagFactory", { "dags.yml": JSON.stringify(file) }).errors;
 
-test("dag-factory's files cannot join two large groups, in either direction", () => {
+test("two large groups cannot be joined where each pair of their tasks is spelled out", () => {
   const groupOf = (at) => "ab"[at % 2];
   const tasks = many(1100, (at) => ({
     task_id: `t${at}`,
@@ -24,8 +24,10 @@ test("dag-factory's files cannot join two large groups, in either direction", ()
     group("b"),
     ...many(1100, (at) => empty(`t${at}`, { parent_group: groupOf(at) })),
   ];
-  const { diagnostics } = compile({ nodes, edges: edges("a>b") }, { format: "DagFactory" });
-  expect(diagnostics.map(({ message }) => message)).toContainEqual(refusal);
+  for (const format of ["DagFactory", "AirflowYaml", "Orchestra"]) {
+    const { diagnostics } = compile({ nodes, edges: edges("a>b") }, { format });
+    expect(diagnostics.map(({ message }) => message)).toContainEqual(refusal);
+  }
 });
 
 test("dag-factory's defaults cannot give each of many DAGs many tasks", () => {

@@ -1,5 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { compileDocument } from "../../src/compile/compile.ts";
+import { filesIn } from "../../src/compile/read.ts";
+import { DEFAULT_SETTINGS } from "../../src/compile/settings.ts";
+import { readYaml } from "../../src/spec/read-yaml.ts";
 import { orchestra, waitsIn } from "../support/orchestra.ts";
 import {
   connections,
@@ -273,11 +277,23 @@ test("an XCom is an output that its producer sets", () => {
   expect(tasks.z.parameters.command).toContain("['q'].OUTPUTS['results']");
 });
 
-test("an edge between two very large groups is refused", () => {
-  const members = (id) =>
-    Array.from({ length: 501 }, (_, at) => empty(`${id}${at}`, { parent_group: id }));
-  const nodes = ["a", "b"].flatMap((id) => [group(id), ...members(id)]);
-  expect(() => orchestra({ nodes, edges: edges("a>b") })).toThrow("more than 250000 times");
+test("a mapped function gets each parameter once, and its part of the context", () => {
+  const call = (mapping) => {
+    const nodes = [python("a", "return x", { mapping, extra_parameters: ["x", "ds"] })];
+    return /^result = .*/m.exec(orchestra({ nodes }).tasks.a.parameters.code)![0];
+  };
+  for (const mapping of [{ expand: { x: [1] } }, { expand_kwargs: [{ x: 1 }] }])
+    expect(call(mapping)).toMatch(/^result = run_task\(ds=os.environ\S+, \*\*\[\{"x": 1\}\]/);
+});
+
+test("a sensor's waits count also when they are written with a point", () => {
+  const text = JSON.stringify({ dag_id: "a", ...sensed }).replace(
+    '"bucket_key"',
+    '"timeout": 600.0, $&',
+  );
+  const settings = { ...DEFAULT_SETTINGS, format: "Orchestra" as const };
+  const { value } = compileDocument(readYaml(text)[0]!.value, settings, filesIn());
+  expect(value!.code).toContain("timeout_mins: 10\n");
 });
 
 test("text stays text, in values, ids and comments", () => {

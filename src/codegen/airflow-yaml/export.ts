@@ -6,6 +6,7 @@ import { type Path, quote } from "../../spec/diagnostics.ts";
 import type { Document } from "../../spec/document.ts";
 import type { Graph } from "../../spec/graph.ts";
 import { isTask, type Node } from "../../spec/nodes.ts";
+import { tooManyWaits } from "../../spec/wiring.ts";
 import { toYaml } from "../../spec/write-yaml.ts";
 import { type Exported, type ExportInput, lossComments } from "../exporter.ts";
 import { documentation } from "../python/dag.ts";
@@ -78,6 +79,8 @@ function settingsOf(document: Document, values: Values): Record<string, Data | u
 
 export function exportAirflowYaml(input: ExportInput): Exported {
   const { document, graph } = input;
+  const needs = needsOf(graph);
+  if (!needs) return { text: "", diagnostics: [tooManyWaits()] };
   const findings = new Findings();
   const taskId = (id: string): string => graph.fullId(graph.get(id) as Node);
   const values = new Values(findings, taskId, Boolean(document.template_searchpath?.length));
@@ -85,7 +88,7 @@ export function exportAirflowYaml(input: ExportInput): Exported {
   checkDag(document, findings);
   checkGraph(graph, active, findings);
   const settings = settingsOf(document, values);
-  const [writer, needs] = [new TaskWriter(input, values), needsOf(graph)];
+  const writer = new TaskWriter(input, values);
   const tasks = [...active].filter(isTask).map((node): DataMap => {
     const upstream = [...(needs.get(node) ?? [])].map((one) => graph.fullId(one));
     return {

@@ -1,13 +1,17 @@
 import { activeNodes, dependencies, edgeRank } from "../../spec/dependencies.ts";
 import { append, type Graph } from "../../spec/graph.ts";
 import type { Node } from "../../spec/nodes.ts";
+import { MAX_WAITS } from "../../spec/wiring.ts";
 
 function add(sets: Map<Node, Set<Node>>, key: Node, value: Node): void {
   sets.set(key, (sets.get(key) ?? new Set<Node>()).add(value));
 }
 
-/** Each task's upstream tasks, with an edge to a group led to its first tasks and from its last. */
-export function needsOf(graph: Graph): Map<Node, Set<Node>> {
+/**
+ * Each task's upstream tasks, with an edge to a group led to its first tasks and from its last.
+ * Undefined if they are too many.
+ */
+export function needsOf(graph: Graph): Map<Node, Set<Node>> | undefined {
   const tasks = [...activeNodes(graph)].filter(({ kind }) => kind !== "task_group");
   const members = new Map<Node, Node[]>();
   // For each task, the groups within which something runs before it, and after it.
@@ -28,9 +32,11 @@ export function needsOf(graph: Graph): Map<Node, Set<Node>> {
 
   const needs = new Map<Node, Set<Node>>();
   const edges = dependencies(graph).map((edge) => ({ ...edge, rank: edgeRank(edge, graph) }));
+  let waits = 0;
   for (const edge of edges.sort((a, b) => (a.rank === b.rank ? 0 : b.rank - a.rank))) {
-    const targets = ends(edge.target, followsIn);
-    for (const source of ends(edge.source, leadsIn)) {
+    const [sources, targets] = [ends(edge.source, leadsIn), ends(edge.target, followsIn)];
+    if ((waits += sources.length * targets.length) > MAX_WAITS) return undefined;
+    for (const source of sources) {
       for (const target of targets) {
         link(source, target);
         add(needs, target, source);

@@ -1,6 +1,5 @@
-import { error } from "../../spec/diagnostics.ts";
 import type { Document } from "../../spec/document.ts";
-import { FEWER_WAITS, TOO_MANY_WAITS } from "../../spec/wiring.ts";
+import { tooManyWaits } from "../../spec/wiring.ts";
 import type { Exported, ExportInput } from "../exporter.ts";
 import { type Alert, callbackAlerts, hoist, named, successMail } from "./alerts.ts";
 import { conditionsOf, isBranch, isShortCircuit } from "./conditions.ts";
@@ -150,8 +149,7 @@ function concurrency({ max_active_runs }: Document): object | undefined {
 export function exportOrchestra(source: ExportInput): Exported {
   const { document, graph, catalog } = source;
   const all = stepsOf(graph, catalog);
-  if (!all)
-    return { text: "", diagnostics: [error("limit", ["edges"], TOO_MANY_WAITS, FEWER_WAITS)] };
+  if (!all) return { text: "", diagnostics: [tooManyWaits()] };
   const context = new Context(source, all);
   const { losses } = context;
   reportDocument(context);

@@ -1,8 +1,9 @@
 // Python tasks as inline scripts. Values reach a script through its environment, never its code.
+import { CONTEXT_NAMES } from "../../catalog/context.ts";
 import { type Data, type DataMap, ExactNumber, isMap, toJson } from "../../spec/data.ts";
 import type { Path } from "../../spec/diagnostics.ts";
 import { hasJinja } from "../../spec/jinja-tags.ts";
-import { parametersOf, type PythonNode } from "../../spec/nodes.ts";
+import { boundParameters, parametersOf, type PythonNode } from "../../spec/nodes.ts";
 import { reindent } from "../../spec/python-source.ts";
 import { definedName, topLevel } from "../../spec/python-tokens.ts";
 import { asTagged } from "../../spec/values.ts";
@@ -121,8 +122,9 @@ function taskCall(task: PythonNode, program: Script, matrix: Matrix | undefined)
   );
   const extra = (task.extra_parameters ?? []).flatMap((name, at) => {
     const path = step.pathOf("extra_parameters", at);
-    // With expand_kwargs, these name the mapped arguments.
-    if (task.mapping?.expand_kwargs != null || name in (task.arguments ?? {})) return [];
+    // With expand_kwargs, all but the context's name the mapped arguments.
+    const isMapped = task.mapping?.expand_kwargs != null && !CONTEXT_NAMES.has(name);
+    if (isMapped || boundParameters(task).includes(name)) return [];
     if (/^(ds|ts)(_nodash)?$|^run_id$/.test(name))
       return `${name}=${program.value(`{{ ${name} }}`, path)}`;
     context.losses.add(path, `Orchestra has nothing to pass as ${name}, so it is None.`);

@@ -1,5 +1,5 @@
 // Orchestra's sensors start a pipeline, so only those that the whole DAG waits for can be one.
-import { orderedMap, type DataMap, type Data } from "../../spec/data.ts";
+import { approximate, type Data, type DataMap, orderedMap } from "../../spec/data.ts";
 import { asTagged } from "../../spec/values.ts";
 import { Arguments } from "./arguments.ts";
 import type { Context } from "./context.ts";
@@ -87,7 +87,8 @@ function isCheck(step: Step, { source }: Context): boolean {
 
 function seconds(value: Data | undefined, otherwise: number): number {
   const tag = asTagged(value);
-  return tag?.$type === "timedelta" ? tag.seconds : typeof value === "number" ? value : otherwise;
+  const number = tag?.$type === "timedelta" ? tag.seconds : approximate(value);
+  return typeof number === "number" ? number : otherwise;
 }
 
 /** The sensor that takes the schedule's place, and the steps that it stands for. */
