@@ -77,7 +77,9 @@ const VALUE_FIELDS = new Set(
 function withAliases<T extends object>(part: T, overlay: Overlay): T {
   const entries = Object.entries(part).map(([field, value]: [string, Data]) => {
     if (VALUE_FIELDS.has(field)) return [field, aliasValue(value, field, overlay)];
-    if (field !== "code" || typeof value !== "string") return [field, value];
+    if (field === "loop" && isMap(value)) return [field, withAliases(value, overlay)];
+    const isCode = field === "code" || field === "until_code";
+    if (!isCode || typeof value !== "string") return [field, value];
     return [field, aliasString(renameIn("python", value, overlay), field, overlay)];
   });
   return Object.fromEntries(entries) as T;

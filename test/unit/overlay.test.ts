@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { applyOverlay } from "../../src/spec/overlay.ts";
-import { compile, empty, python } from "../support/specs.ts";
+import { compile, empty, group, python } from "../support/specs.ts";
 
 const aliases = {
   connections: { db: "db_dev", db_dev: "twice", queue: "dev-queue" },
@@ -70,4 +70,6 @@ test("aliases reach connection arguments and calls in code, and nothing else", (
   const code = (db, bucket) =>
     `BaseHook.get_connection("${db}"); Variable.get(key='${bucket}'); print("db")`;
   expect(aliased(python("a", code("db", "bucket"))).code).toBe(code("db_dev", "dev_bucket"));
+  const loop = { max_iterations: 2, until_code: code("db", "bucket") };
+  expect(aliased(group("g", { loop })).loop.until_code).toBe(code("db_dev", "dev_bucket"));
 });
