@@ -56,10 +56,20 @@ function endsOf(box: Box, onward: Map<string, string[]>): string[] {
 function labelOf({ label = "" }: Arrow): string {
   const text = escapeText(label.trim());
   const table = `table border="0" cellspacing="0" cellpadding="2" bgcolor="${PAPER}"`;
-  return text && `label=<<${table}><tr><td>${text}</td></tr></table>>`;
+  return text && `<<${table}><tr><td>${text}</td></tr></table>>`;
 }
 
-function arrowLines({ boxes, arrows }: Picture): string[] {
+/** An arrow between two tasks, as Graphviz gets it. */
+export interface Link {
+  tail: string;
+  head: string;
+  /** The fewest columns from its tail to its head. */
+  length: number;
+  attributes: string[];
+  label?: string;
+}
+
+export function linksOf({ boxes, arrows }: Picture): Link[] {
   const [after, before] = [new Map<string, string[]>(), new Map<string, string[]>()];
   for (const { from, to } of arrows) {
     append(after, from, to);
@@ -71,36 +81,42 @@ function arrowLines({ boxes, arrows }: Picture): string[] {
   return arrows.flatMap((arrow) => {
     const { from, to, implied } = arrow;
     const [tails, heads] = [lasts.get(from) ?? [from], firsts.get(to) ?? [to]];
-    const [tail, head] = [tails, heads].map((keys) => keys[(keys.length - 1) >> 1]);
+    const [tail = from, head = to] = [tails, heads].map((keys) => keys[(keys.length - 1) >> 1]);
+    const length = lasts.has(from) || firsts.has(to) ? 2 : 1;
     const attributes = [
-      lasts.has(from) && `ltail=cluster_${from}`,
-      firsts.has(to) && `lhead=cluster_${to}`,
-      (lasts.has(from) || firsts.has(to)) && "minlen=2",
-      implied && "style=dashed",
-      labelOf(arrow),
+      lasts.has(from) ? `ltail=cluster_${from}` : "",
+      firsts.has(to) ? `lhead=cluster_${to}` : "",
+      length > 1 ? `minlen=${length}` : "",
+      implied ? "style=dashed" : "",
     ].filter(Boolean);
     // Unseen arrows put all of a group before what follows it, and after what it follows.
-    const unseen = [
-      ...tails.filter((key) => key !== tail).map((key) => `${key} -> ${head}`),
-      ...heads.filter((key) => key !== head).map((key) => `${tail} -> ${key}`),
-    ];
+    const unseen = { tail, head, length, attributes: ["style=invis", `minlen=${length}`] };
     return [
-      `  ${tail} -> ${head}${attributes.length > 0 ? ` [${attributes.join(" ")}]` : ""}`,
-      ...unseen.map((link) => `  ${link} [style=invis minlen=2]`),
+      { tail, head, length, attributes, label: labelOf(arrow) },
+      ...tails.filter((key) => key !== tail).map((key) => ({ ...unseen, tail: key })),
+      ...heads.filter((key) => key !== head).map((key) => ({ ...unseen, head: key })),
     ];
   });
 }
 
+function linkLine({ tail, head, attributes, label }: Link, isLarge: boolean): string {
+  // Making room for even one label doubles the columns. An xlabel is put where there is some.
+  const all = label ? [...attributes, `${isLarge ? "xlabel" : "label"}=${label}`] : attributes;
+  return `  ${tail} -> ${head}${all.length > 0 ? ` [${all.join(" ")}]` : ""}`;
+}
+
 export function drawDot(picture: Picture): string {
-  const body = [...picture.boxes.flatMap((box) => boxLines(box, 1)), ...arrowLines(picture)];
+  const [boxes, links] = [picture.boxes.flatMap((box) => boxLines(box, 1)), linksOf(picture)];
+  const isLarge = boxes.length + links.length > LARGE;
   const lines = [
     "digraph dag {",
     "  graph [rankdir=LR compound=true bgcolor=transparent nodesep=0.2 ranksep=0.4 pad=0.1]",
     `  graph [${FONT} fontsize=12 fontcolor="${INK}" labeljust=l]`,
-    ...(body.length > LARGE ? ["  graph [nslimit=2 nslimit1=2 mclimit=0.3]"] : []),
+    ...(isLarge ? ["  graph [nslimit=2 nslimit1=2 mclimit=0.3]"] : []),
     `  node [${FONT} fontsize=13 fontcolor="${INK}" shape=box style="rounded,filled" margin="0.16,0.08"]`,
     `  edge [${FONT} fontsize=10 fontcolor="${INK}" color="${LINE}" arrowsize=0.7 penwidth=1.2]`,
-    ...body,
+    ...boxes,
+    ...links.map((link) => linkLine(link, isLarge)),
     "}",
   ];
   return `${lines.join("\n")}\n`;

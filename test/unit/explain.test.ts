@@ -1,7 +1,11 @@
 import fc from "fast-check";
+import { drawSvg } from "../../src/cli/graph-svg.ts";
 import { describe, expect, test } from "vitest";
 import { describeChanges } from "../../src/explain/difference.ts";
 import { changesAsMarkdown, escapeMarkdown } from "../../src/explain/markdown.ts";
+import { drawDot } from "../../src/explain/dot.ts";
+import { pictureOf } from "../../src/explain/picture.ts";
+import { tangleOf } from "../../src/explain/tangle.ts";
 import { parsed } from "../support/parsed.ts";
 import { bash, edges, empty, group, python, xcom } from "../support/specs.ts";
 import { wholeDocument } from "../support/whole-document.ts";
@@ -137,5 +141,31 @@ describe("Markdown", () => {
   ])("%j stays text", (text, active) => {
     expect(text).toMatch(active);
     expect(escapeMarkdown(text)).not.toMatch(active);
+  });
+});
+
+describe("a tangle", () => {
+  const picture = (pairs: string[], label?: string) => {
+    const nodes = [...new Set(pairs.flatMap((pair) => pair.split(">")))].map((id) => empty(id));
+    const links = edges(...pairs).map((edge, at) => (at === 0 ? { ...edge, label } : edge));
+    return pictureOf({ dag_id: "a", nodes, edges: links } as any);
+  };
+  const each = (length: number, pair) => Array.from({ length }, (_, at) => pair(at));
+  const line = each(400, (at) => `t${at}>t${at + 1}`);
+
+  test("counts the columns that arrows must pass, and none that a later start avoids", () => {
+    expect(tangleOf(picture(["a>b", "b>c", "c>d", "a>d"]))).toBe(4 * 2);
+    const feeders = each(400, (at) => [`a${at}>b${at}`, `b${at}>t${at}`]).flat();
+    expect(tangleOf(picture([...line, ...feeders]))).toBe(0);
+  });
+
+  test("past the limit is refused before any layout", async () => {
+    const far = each(200, (at) => `t${at}>t${at + 200}`);
+    await expect(drawSvg(picture([...line, ...far]))).rejects.toThrow("are 24 million");
+  });
+
+  test("is not doubled by a label", () => {
+    expect(drawDot(picture(line, "go"))).toMatch(/\[xlabel=<<table.*>go</);
+    expect(drawDot(picture(["a>b"], "go"))).toMatch(/\[label=<<table.*>go</);
   });
 });
