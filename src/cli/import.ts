@@ -1,9 +1,8 @@
 import { statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { text } from "node:stream/consumers";
 import { compileImported } from "../compile/compile.ts";
 import { importFile } from "../compile/from.ts";
-import { filesIn, readDocument } from "../compile/read.ts";
+import { readDocument } from "../compile/read.ts";
 import type { CompileSettings } from "../compile/settings.ts";
 import { count } from "../explain/words.ts";
 import type { SourceFormat } from "../spec/dag-spec.ts";
@@ -12,7 +11,7 @@ import type { Files } from "../spec/short/context.ts";
 import { insidePath } from "../spec/short/fill.ts";
 import { airflowVersion } from "../spec/versions.ts";
 import { alteredInManifest } from "../spec/write-manifest.ts";
-import { filesUnder, listFiles } from "./files.ts";
+import { filesUnder, listFiles, readText } from "./files.ts";
 import type { Finding } from "../compile/inputs.ts";
 import {
   type Converted,
@@ -34,14 +33,9 @@ interface SourceFile {
 
 async function sourcesIn(path: string): Promise<SourceFile[]> {
   if (path === "-") {
-    return [
-      {
-        name: path,
-        isFound: false,
-        root: ".",
-        files: filesIn({ "-": await text(process.stdin) }, filesUnder(".")),
-      },
-    ];
+    const [input, here] = [await readText(path), filesUnder(".")];
+    const files: Files = (name) => (name === path ? input : here(name));
+    return [{ name: path, isFound: false, root: ".", files }];
   }
   const found = listFiles([path]);
   const root = statSync(path).isDirectory() ? path : dirname(path);

@@ -194,6 +194,13 @@ function importCommand(name: string, what: string): Command {
   return withCompileOptions(command);
 }
 
+function sourceAirflowOption(): Option {
+  return new Option(
+    "--source-airflow <version>",
+    "the Airflow that they have run on (default: --airflow)",
+  );
+}
+
 function importAction(
   format: SourceFormat,
 ): (paths: string[], options: ImportOptions) => Promise<void> {
@@ -205,11 +212,12 @@ function importAction(
 importCommand("import-yaml", "Airflow's YAML Dags").action(importAction("AirflowYaml"));
 
 importCommand("import-dag-factory", "dag-factory's files")
-  .option("--source-airflow <version>", "the Airflow that they have run on (default: --airflow)")
+  .addOption(sourceAirflowOption())
   .option("--verify <python>", "prove each DAG equal, in an Airflow that has dag-factory")
   .action(importAction("DagFactory"));
 
 importCommand("import-fluid", "FLUID contracts")
+  .addOption(sourceAirflowOption())
   .option("--contract-path <path>", "where tasks find the contract (default: its path here)")
   .action(importAction("Fluid"));
 

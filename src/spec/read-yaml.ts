@@ -156,6 +156,8 @@ class Converter {
 /** What YAML's own message leaves unsaid. */
 function likelyFix(line: string): string | undefined {
   if (line.includes("{{")) return "A value with {{ in it needs quotes.";
+  if (/(^ *|[:-])\u00a0/.test(line)) return "Replace the no-break space (U+00A0) with a plain one.";
+  if (line.startsWith("```")) return "Remove the Markdown fence.";
   return /^ *\t/.test(line) ? "Indent with spaces." : undefined;
 }
 

@@ -5,6 +5,7 @@ import { stringify } from "yaml";
 import { CLI, ROOT } from "../../dev/paths.ts";
 import { attempt } from "../../dev/processes.ts";
 import { pythonWith } from "../../dev/toolchain.ts";
+import { build, contract } from "../support/contracts.ts";
 import { Remote } from "../support/remote.ts";
 import { useScratch, writeFiles } from "../support/scratch.ts";
 import { bash, cyclic, dag, empty, manifest, python } from "../support/specs.ts";
@@ -222,6 +223,14 @@ test("validate checks Python, Jinja and operators with no Python, and --import-c
     1,
     expect.stringMatching(/^own.json:1:1: .*No module named 'nowhere'.*\n2 specs: 1 error/),
   ]);
+});
+
+test("an import reads standard input as it does a file, for the Airflow that the source ran on", async () => {
+  const line = "import-fluid - --contract-path c.yaml --source-airflow 2.11";
+  const text = contract("shop", [build("b")], { name: "Café" });
+  expect((await dagspec(ROOT, line, text)).stdout).toContain("data_interval: true");
+  const latin = await dagspec(ROOT, line, Buffer.from(text, "latin1") as any);
+  expect([latin.status, latin.stderr]).toEqual([1, expect.stringContaining("not UTF-8")]);
 });
 
 test("catalog search and show help an author", async () => {

@@ -5,6 +5,7 @@ import { filesIn } from "../../src/compile/read.ts";
 import { DEFAULT_SETTINGS } from "../../src/compile/settings.ts";
 import { formatPath } from "../../src/spec/diagnostics.ts";
 import { importedFrom } from "../support/dag-factory.ts";
+import { importing } from "../support/imports.ts";
 import { BASH, bash, compile, edges, empty, EMPTY, group, python, xcom } from "../support/specs.ts";
 
 const task = (more = {}) => ({ task_id: "a", operator: BASH, bash_command: "true", ...more });
@@ -266,4 +267,10 @@ describe("export", () => {
   ])("what would become another DAG is refused at %s", (path, document) => {
     expect(found(document)).toEqual([`export ${path}`]);
   });
+});
+
+test("names that give one id are told apart, also from a name that ends in a number", () => {
+  const tasks = ["a_b_2", "a.b", "a_b"].map((task_id) => task({ task_id }));
+  const { documents, errors } = importing("DagFactory", { "d.yml": stringify({ d: { tasks } }) });
+  expect([documents[0].nodes.map(({ id }) => id), errors]).toEqual([["a_b_2", "a_b", "a_b_3"], []]);
 });

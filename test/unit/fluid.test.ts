@@ -37,8 +37,9 @@ test.each([
   [{ maxAttempts: "2" }, 3],
   [{ count: 2 }, 3],
 ])("retries of %j are %i", (retries, expected) => {
-  const [document] = read(one({}, { execution: { retries } })).documents;
-  expect(document.default_args.retries).toBe(expected);
+  const { documents, warnings } = read(one({}, { execution: { retries } }));
+  expect(documents[0].default_args.retries).toBe(expected);
+  expect(warnings.join().includes("not a whole number")).toBe(retries.maxAttempts === "2");
 });
 
 test.each([

@@ -57,6 +57,8 @@ test.each([
   ["apiVersion: v\nkind: K\nyes: 1\non: 2", "4:1 This key is given twice."],
   ["a: {{ ds }}", "1:5 A key must be plain text. A value that starts with {{ needs quotes."],
   ["a:\n\tb: 1", "2:1 Tabs are not allowed as indentation. Indent with spaces."],
+  ["a:\u00a01\nb: 2", expect.stringContaining("no-break space")],
+  ["```yaml\na: 1\n```", expect.stringContaining("Markdown fence")],
   ["a: *nowhere", '1:4 No anchor is named "nowhere".'],
   ["a: !!python/name:os.getcwd x", expect.stringContaining("is not supported")],
   ["a: &a [*a]", expect.stringContaining("too large or too deep")],

@@ -111,7 +111,8 @@ export class Outline {
 
   #idFor(name: string): string {
     const stem = idStem(name);
-    const id = this.#ids.has(stem) ? `${stem}_${this.#ids.size}` : stem;
+    let id = stem;
+    for (let number = this.#ids.size; this.#ids.has(id); number++) id = `${stem}_${number}`;
     this.#ids.add(id);
     return id;
   }

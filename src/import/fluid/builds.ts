@@ -11,6 +11,7 @@ import { at, caution, finding, itemsOf, type Part, placeOf, textOf } from "./par
 
 const BASH_OPERATOR = "airflow.providers.standard.operators.bash.BashOperator";
 
+const USUAL_RETRIES = 3;
 export const ID = /^[A-Za-z_][\w.-]{0,127}$/;
 export const ID_RULE = "a letter or _, and then up to 127 letters, digits, _, . or -";
 
@@ -65,9 +66,13 @@ function scheduleOf(cron: Part, { sourceAirflow }: ImportInput): DataMap | undef
     : scheduleFor(given);
 }
 
+function attemptsOf(build: Part): Part | undefined {
+  return at(build, "execution", "retries", "maxAttempts");
+}
+
 function retriesOf(build: Part): number {
-  const attempts = at(build, "execution", "retries", "maxAttempts")?.value;
-  if (typeof attempts !== "number" || !Number.isInteger(attempts)) return 3;
+  const attempts = attemptsOf(build)?.value;
+  if (typeof attempts !== "number" || !Number.isInteger(attempts)) return USUAL_RETRIES;
   return Math.min(Math.max(attempts - 1, 0), 10);
 }
 
@@ -130,6 +135,11 @@ export function* readBuilds(builds: Part[], product: Product): Iterable<Imported
       yield caution(waits, "No DAG follows this: each build runs only by its own cron.");
     const cron = cronOf(build);
     if (!cron) continue;
+    const attempts = attemptsOf(build);
+    if (attempts && !Number.isInteger(attempts.value)) {
+      const message = `This is not a whole number, so the build gets ${USUAL_RETRIES} retries.`;
+      yield caution(attempts, message, "Write it without quotes or a point.");
+    }
     const id = textOf(at(build, "id"));
     if ("severity" in cron) yield cron;
     else if (id !== undefined && seen.size === seen.add(id).size)
