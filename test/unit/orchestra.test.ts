@@ -291,7 +291,7 @@ test("a sensor's waits count also when they are written with a point", () => {
     '"bucket_key"',
     '"timeout": 600.0, $&',
   );
-  const settings = { ...DEFAULT_SETTINGS, format: "Orchestra" as const };
+  const settings = { ...DEFAULT_SETTINGS, format: "Orchestra" as const, connections };
   const { value } = compileDocument(readYaml(text)[0]!.value, settings, filesIn());
   expect(value!.code).toContain("timeout_mins: 10\n");
 });
