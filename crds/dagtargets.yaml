@@ -438,8 +438,8 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
                     allowPythonCode:
-                      description: "Allow Python tasks, until_code, whole files, and import, function
-                        and file values. Default: true."
+                      description: "Allow Python tasks, until_code, whole files, and import, object,
+                        function and file values. Default: true."
                       type: boolean
                       nullable: true
                     pythonRefAllow:
@@ -849,8 +849,8 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           allowPythonCode:
-                            description: "Allow Python tasks, until_code, whole files, and import, function
-                              and file values. Default: true."
+                            description: "Allow Python tasks, until_code, whole files, and import, object,
+                              function and file values. Default: true."
                             type: boolean
                             nullable: true
                           pythonRefAllow:

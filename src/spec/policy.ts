@@ -71,7 +71,7 @@ const rule = z.strictObject({
 export const policy = z.strictObject({
   allowPythonCode: optional(
     f.flag,
-    "Allow Python tasks, until_code, whole files, and import, function and file values. Default: true.",
+    "Allow Python tasks, until_code, whole files, and import, object, function and file values. Default: true.",
   ),
   pythonRefAllow: optional(names, "Globs for what a document may import by path. Default: all."),
   allowPrivilegedOperators: optional(f.flag, "Allow the privilegedOperators. Default: true."),
