@@ -11,7 +11,7 @@ RUN --mount=type=cache,target=/root/.npm \
 FROM ${BASE_IMAGE}
 # ssh refuses to run for a UID that has no entry in /etc/passwd.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates git gpg gpg-agent openssh-client tini \
+    && apt-get install --yes --no-install-recommends ca-certificates git openssh-client tini \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 65532 dagspec \
     && useradd --uid 65532 --gid 65532 --create-home --no-log-init dagspec \

@@ -67,7 +67,7 @@ describe.skipIf(!engineCanRun())("the image", () => {
       /^65532\s+v24\..*\s+tini/,
     );
     expect(await inside("! touch ~/file")).toContain("Read-only file system");
-    await inside("ssh -G 127.0.0.1 && gpg --version && test ! -e /app/node_modules/zod");
+    await inside("ssh -G 127.0.0.1 && test ! -e /app/node_modules/zod");
     const importAll = "for (const name in require('./package.json').dependencies) import(name)";
     await inside(`cd /app && node --eval "${importAll}"`);
   });
