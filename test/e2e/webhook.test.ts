@@ -40,7 +40,7 @@ beforeAll(async () => {
   await start();
 });
 
-test("kubectl shows every error and warning, for the resource's real target", async () => {
+test("kubectl shows errors and warnings, for the resource's real target", async () => {
   const team = await lab.team({ airflow: { version: "2.11" } });
   await team.target.is("Available");
   const targets = [{ name: team.name }];
@@ -69,6 +69,11 @@ test("kubectl shows every error and warning, for the resource's real target", as
   expect(warned).toMatch(
     /Warning: Target absent: There is no such DagTarget[^]*Warning: .*dz[^]*created/,
   );
+  // More than the API server passes on.
+  const nodes = Array.from({ length: 40 }, (_, at) => bash(`t${at}`, `{{ ${"z".repeat(70)} }}`));
+  const many = await apply(team.name, { dag: { dag_id: "a", nodes }, targets });
+  const shown = many.match(/^Warning: spec/gm)!.length;
+  expect(many).toContain(`Warning: And ${40 - shown} more.`);
   expect(
     await apply("default", { namespaces: { names: ["a"] }, intervall: "1m" }, "DagTarget"),
   ).toContain('Did you mean "interval"?');

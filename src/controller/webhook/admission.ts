@@ -7,9 +7,9 @@ import { type Cluster, keepDagSpec } from "../cluster.ts";
 import type { KnownTargets } from "../known-targets.ts";
 import type { KubeObject } from "../objects.ts";
 
-const MAX_ERRORS = 100;
-/** Beyond 4,096 characters of warnings in all, the API server shortens each to 256. */
-const MAX_WARNINGS = 30;
+const MAX_ERROR_CHARACTERS = 16_000;
+/** Past 4,096 in all, the API server cuts each warning short, and drops the last ones unsaid. */
+const MAX_WARNING_CHARACTERS = 3800;
 const MAX_LINE = 1000;
 
 export interface AdmissionRequest {
@@ -20,7 +20,7 @@ export interface AdmissionRequest {
   oldObject?: KubeObject | null;
 }
 
-export interface AdmissionResponse {
+interface AdmissionResponse {
   uid: string;
   allowed: boolean;
   status?: { code: number; message: string };
@@ -63,10 +63,13 @@ function dagSpecFindings(
   return { diagnostics, notices: stalls.map(({ message }) => message) };
 }
 
-function lines(all: string[], most: number): string[] {
-  const distinct = [...new Set(all)];
-  const shown = distinct.slice(0, most).map((line) => truncate(line, MAX_LINE));
-  return distinct.length > most ? [...shown, `And ${distinct.length - most} more.`] : shown;
+/** As many as there is room for, and the number of the others. */
+function lines(all: string[], room: number): string[] {
+  const distinct = [...new Set(all)].map((line) => truncate(line, MAX_LINE));
+  let used = 0;
+  const shown = distinct.filter(({ length }) => (used += length) <= room);
+  const more = distinct.length - shown.length;
+  return more > 0 ? [...shown, `And ${more} more.`] : shown;
 }
 
 /** Refuses a new or edited spec that the operator would find invalid, and nothing else. */
@@ -83,10 +86,10 @@ export function admit(
     request.kind.kind === "DagTarget"
       ? { diagnostics: parseTarget(object.metadata.name, object.spec).diagnostics, notices: [] }
       : dagSpecFindings(object, cluster, targets);
-  const errors = lines(diagnostics.filter(isError).map(summarize), MAX_ERRORS);
+  const errors = lines(diagnostics.filter(isError).map(summarize), MAX_ERROR_CHARACTERS);
   const warnings = lines(
     [...notices, ...diagnostics.filter((one) => !isError(one)).map(summarize)],
-    MAX_WARNINGS,
+    MAX_WARNING_CHARACTERS,
   );
   if (errors.length === 0) return { uid, allowed: true, warnings };
   return {
