@@ -21,7 +21,6 @@ export type Send = (method: string, path: string, body?: object) => Promise<stri
 export interface AirflowFile {
   bundle: string | undefined;
   path: string;
-  token: string | undefined;
 }
 
 const maybeText = z
@@ -48,23 +47,20 @@ const dag = z
     stale: row.is_stale ?? !row.is_active,
     broken: row.has_import_errors === true,
     parsedAt: Date.parse(row.last_parsed_time ?? "") || 0,
-    file: {
-      bundle: row.bundle_name,
-      path: row.relative_fileloc ?? row.fileloc ?? "",
-      token: row.file_token,
-    },
+    file: { bundle: row.bundle_name, path: row.relative_fileloc ?? row.fileloc ?? "" },
+    absolutePath: row.fileloc ?? "",
+    fileToken: row.file_token,
   }));
 
 const importError = z
   .object({
     filename: z.string(),
     bundle_name: maybeText,
-    file_token: maybeText,
     stack_trace: z.string(),
   })
   .transform((row) => ({
     trace: row.stack_trace,
-    file: { bundle: row.bundle_name, path: row.filename, token: row.file_token },
+    file: { bundle: row.bundle_name, path: row.filename },
   }));
 
 export type AirflowDag = z.infer<typeof dag>;
@@ -110,9 +106,22 @@ export class AirflowApi {
     return this.#get(`/dags/${encodeURIComponent(dagId)}`, dag).catch(unless(404));
   }
 
+  /** Those of these DAGs that Airflow has, and maybe others. */
+  async dagsNamed(dagIds: string[]): Promise<AirflowDag[]> {
+    try {
+      const found: (AirflowDag | undefined)[] = [];
+      for (const dagId of dagIds) found.push(await this.dag(dagId));
+      return found.filter((row) => row !== undefined);
+    } catch (error) {
+      // Airflow 3 answers 500 for a DAG that it cannot deserialize, but still lists it.
+      if (error instanceof ApiError && error.status) return this.dags();
+      throw error;
+    }
+  }
+
   /** The text of the file that last gave this DAG. */
-  async source({ dagId, file }: AirflowDag): Promise<string | undefined> {
-    const path = `/dagSources/${encodeURIComponent(this.isAirflow2 ? (file.token ?? "") : dagId)}`;
+  async source({ dagId, fileToken = "" }: AirflowDag): Promise<string | undefined> {
+    const path = `/dagSources/${encodeURIComponent(this.isAirflow2 ? fileToken : dagId)}`;
     return (await this.#get(path, z.object({ content: maybeText })).catch(unless(404)))?.content;
   }
 

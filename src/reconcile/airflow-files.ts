@@ -1,6 +1,6 @@
 // Which of Airflow's files are ours, and what its errors say.
 import { posix } from "node:path";
-import type { AirflowFile, ImportFailure } from "../airflow/api.ts";
+import type { AirflowDag, AirflowFile, ImportFailure } from "../airflow/api.ts";
 import { printable, truncate } from "../spec/diagnostics.ts";
 import { sha256 } from "../spec/sha256.ts";
 
@@ -37,12 +37,22 @@ export function describeFailure({ trace }: ImportFailure): string {
 export class AirflowFiles {
   /** Airflow's name for each of our folders. */
   readonly #folders = new Map<string, string>();
+  /** Where each bundle lay at its latest parse. */
+  readonly #roots = new Map<string | undefined, { root: string; parsedAt: number }>();
   #failures = new Map<string, ImportFailure[]>();
 
   constructor(readonly bundle: string | undefined) {}
 
   learn(path: string, name: string): void {
     this.#folders.set(posix.dirname(path), posix.dirname(name));
+  }
+
+  learnRoots(dags: AirflowDag[]): void {
+    for (const { file, absolutePath, parsedAt } of dags) {
+      const isNewest = parsedAt >= (this.#roots.get(file.bundle)?.parsedAt ?? 0);
+      if (isNewest && absolutePath.endsWith(`/${file.path}`))
+        this.#roots.set(file.bundle, { root: absolutePath.slice(0, -file.path.length), parsedAt });
+    }
   }
 
   isInBundle({ bundle }: AirflowFile): boolean {
@@ -59,7 +69,8 @@ export class AirflowFiles {
 
   setFailures(failures: ImportFailure[]): void {
     this.#failures = new Map();
-    for (const failure of failures) {
+    for (const { trace, file } of failures) {
+      const failure = { trace, file: this.#withinBundle(file) };
       const name = posix.basename(failure.file.path);
       this.#failures.set(name, [...(this.#failures.get(name) ?? []), failure]);
     }
@@ -67,5 +78,11 @@ export class AirflowFiles {
 
   failureOf(path: string): ImportFailure | undefined {
     return this.#failures.get(posix.basename(path))?.find(({ file }) => this.couldBe(path, file));
+  }
+
+  /** Airflow 3.0 gives an error's absolute path, but a DAG's path within its bundle. */
+  #withinBundle({ bundle, path }: AirflowFile): AirflowFile {
+    const { root = "" } = this.#roots.get(bundle) ?? {};
+    return { bundle, path: path.startsWith(root) ? path.slice(root.length) : path };
   }
 }

@@ -17,7 +17,7 @@ const MAX_REPARSES = 10;
 /** A check gives up after this many failed DagSpecs. The next one starts with the others. */
 const MAX_TROUBLES = 10;
 
-export interface WatchHooks {
+interface WatchHooks {
   /** An owner's verdict has changed. */
   judged(owner: string): void;
   checked(): void;
@@ -121,15 +121,11 @@ export class AirflowWatch {
     if (!lists && pending.length === 0) return;
     // Taken before Airflow is asked, so that nothing is judged by an answer older than itself.
     const trackers = lists ? [...this.#trackers.values()] : pending;
-    const rows = new Map<string, AirflowDag | undefined>();
-    if (lists) {
-      this.#listAt = Infinity;
-      for (const row of await api.dags()) rows.set(row.dagId, row);
-      this.#listAt = Math.min(this.#listAt, Date.now() + this.intervalMs);
-    } else {
-      for (const { dagId } of pending.flatMap(({ dags }) => dags))
-        rows.set(dagId, await api.dag(dagId));
-    }
+    const found = await (lists
+      ? this.#list(api)
+      : api.dagsNamed(pending.flatMap(({ dags }) => dags.map(({ dagId }) => dagId))));
+    const rows = new Map<string, AirflowDag | undefined>(found.map((row) => [row.dagId, row]));
+    this.#context.files.learnRoots(found);
     this.#context.files.setFailures(await api.importErrors());
 
     const waiting = trackers.toSorted((a, b) => (b.trouble?.at ?? 0) - (a.trouble?.at ?? 0));
@@ -142,6 +138,13 @@ export class AirflowWatch {
     };
     await Promise.all(Array.from({ length: WORKERS }, work));
     await this.#reparse(api, trackers, rows);
+  }
+
+  async #list(api: AirflowApi): Promise<AirflowDag[]> {
+    this.#listAt = Infinity;
+    const all = await api.dags();
+    this.#listAt = Math.min(this.#listAt, Date.now() + this.intervalMs);
+    return all;
   }
 
   async #follow(
@@ -157,7 +160,7 @@ export class AirflowWatch {
         if (!rows.has(dagId)) rows.set(dagId, await api.dag(dagId));
       const own = dags.map(({ dagId }) => rows.get(dagId));
       await tracker.judge(api, own);
-      if (tracker.verdict.reason === "Loaded") this.#someToken = own[0]?.file.token;
+      if (tracker.verdict.reason === "Loaded") this.#someToken = own[0]?.fileToken;
       await tracker.applyPause(api, own);
       tracker.trouble = undefined;
     } catch (error) {
@@ -176,8 +179,8 @@ export class AirflowWatch {
     for (const tracker of trackers.filter(({ wantsReparse }) => wantsReparse)) {
       tracker.wantsReparse = false;
       for (const { dagId, path } of tracker.verdict.reason === "Loaded" ? [] : tracker.dags) {
-        const file = rows.get(dagId)?.file;
-        const token = file && files.couldBe(path, file) ? file.token : this.#someToken;
+        const row = rows.get(dagId);
+        const token = row && files.couldBe(path, row.file) ? row.fileToken : this.#someToken;
         if (token) tokens.add(token);
       }
     }

@@ -102,6 +102,10 @@ test("an error counts once it cannot be about earlier content, and is bounded", 
   await loaded(team.spec("sound"));
   const handle = await team.publish("orders", dag("orders"));
   airflow.fail("elsewhere/orders.py", "Not ours");
+  // Airflow 3.0 gives absolute paths.
+  airflow.fail("/bundles/main/other/orders.py", "Not ours");
+  airflow.fail("/bundles/main/sound.py", "Ours");
+  await team.spec("sound").is("ImportError");
   await checks(2);
   await handle.is("Published");
 
@@ -129,15 +133,34 @@ test("a hand edit voids the verdict until Airflow has the restored file", async 
   await loaded(handle);
 });
 
-test("with a fixed token, a former leader can read and cannot write", async () => {
+async function connectedWithToken(beforeWrite = () => {}) {
   airflow = await new AirflowStandIn(lab.plane.tls).start();
   const access = {
     settings: apiSettings({ url: airflow.url, secretRef: { name: "airflow" } }),
     isAirflow2: false,
     secrets: () => ({ bearerToken: airflow.token, "ca.crt": String(lab.plane.tls.cert) }),
-    beforeWrite: () => AbortSignal.abort(new Error("Lease lost")).throwIfAborted(),
+    beforeWrite,
   };
-  const api = connect(access, new AbortController().signal);
+  return connect(access, new AbortController().signal);
+}
+
+test("a DAG that Airflow fails to give by name does not hide the others", async () => {
+  const api = await connectedWithToken();
+  for (const name of ["odd", "sound"]) airflow.parse(name, "");
+  airflow.dags.get("odd").cannotBeDeserialized = true;
+  expect(await api.dagsNamed(["absent", "sound"])).toMatchObject([{ dagId: "sound" }]);
+  expect(await api.dagsNamed(["odd", "sound"])).toMatchObject([
+    { dagId: "odd" },
+    { dagId: "sound" },
+  ]);
+  airflow.failWith = 500;
+  await expect(api.dagsNamed(["sound"])).rejects.toThrow("500 to GET /api/v2/dags");
+});
+
+test("with a fixed token, a former leader can read and cannot write", async () => {
+  const api = await connectedWithToken(() => {
+    throw new Error("Lease lost");
+  });
   await api.dags();
   await expect(api.setPaused("orders", true)).rejects.toThrow("Lease lost");
   await expect(api.reparse("file-orders")).rejects.toThrow("Lease lost");

@@ -40,6 +40,7 @@ export class AirflowStandIn {
       is_paused: false,
       ...this.dags.get(dag_id),
       ...{ dag_id, content, relative_fileloc, bundle_name: "main", is_stale: false },
+      fileloc: `/bundles/main/${relative_fileloc}`,
       last_parsed_time: new Date((this.#clock += 60_000)).toISOString(),
       file_token: `file-${dag_id}`,
     });
@@ -63,6 +64,7 @@ export class AirflowStandIn {
     if (id) {
       const dag = this.dags.get(id);
       if (dag && method === "PATCH") Object.assign(dag, JSON.parse(body));
+      if (kind === "dags" && dag?.cannotBeDeserialized) return [500];
       return dag ? [200, dag] : [404];
     }
     const [key, all] =
