@@ -2,7 +2,7 @@ import { runProbe } from "./probe.ts";
 
 const TIMEOUT_MS = 15 * 60_000;
 
-export interface BuiltCatalog {
+interface BuiltCatalog {
   /** A catalog file's content, not yet parsed. */
   catalog: unknown;
   /** Why each module or class that was left out could not be read. */

@@ -1,7 +1,5 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join, sep } from "node:path";
-import { quote } from "../spec/diagnostics.ts";
-import { lastLines, runProbe } from "./probe.ts";
+import { join, sep } from "node:path";
+import { lastLines, runProbe, writeDagFile } from "./probe.ts";
 
 const START_MS = 120_000;
 const PER_FILE_MS = 30_000;
@@ -18,12 +16,7 @@ export async function importCheck(
   let folder = "";
   const prepare = async (scratch: string): Promise<string[]> => {
     folder = join(scratch, "dags") + sep;
-    for (const [name, text] of Object.entries(files)) {
-      const path = join(folder, name);
-      if (!path.startsWith(folder)) throw new Error(`${quote(name)} leaves the DAG folder.`);
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, text);
-    }
+    for (const [name, text] of Object.entries(files)) await writeDagFile(folder, name, text);
     return [folder];
   };
   const errors = await runProbe(python, { name: "import", prepare, timeoutMs });

@@ -1,9 +1,8 @@
 // Loads DAG files in the user's Airflow, and gives the probe's description of the live objects.
-import { mkdir, readdir, realpath, symlink, writeFile } from "node:fs/promises";
+import { readdir, realpath, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { quote } from "../spec/diagnostics.ts";
 import type { Facts, Recipe } from "../spec/live.ts";
-import { lastLines, runProbe } from "./probe.ts";
+import { lastLines, runProbe, writeDagFile } from "./probe.ts";
 
 const START_MS = 120_000;
 const DEFAULT_SECONDS = 60;
@@ -59,10 +58,7 @@ async function place(files: DagFiles, folder: string): Promise<Placed[]> {
   const placed: Placed[] = [];
   for (const [name, given] of Object.entries(files)) {
     const { text, beside } = typeof given === "string" ? { text: given } : given;
-    const path = join(folder, name);
-    if (!path.startsWith(folder + sep)) throw new Error(`${quote(name)} leaves the DAG folder.`);
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, text, { flag: "wx" });
+    const path = await writeDagFile(folder, name, text);
     const homes = [dirname(path), ...(beside ? [resolve(beside)] : [])];
     if (name.endsWith(".py")) placed.push({ name, path, homes });
   }

@@ -1,15 +1,15 @@
 import { spawn } from "node:child_process";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { printable } from "../spec/diagnostics.ts";
+import { dirname, join, sep } from "node:path";
+import { printable, quote } from "../spec/diagnostics.ts";
 
 const KEPT_CHARACTERS = 8000;
 const TRACEBACK_LINES = 8;
 const STEP = 0x1e;
 
-export interface ProbeJob {
+interface ProbeJob {
   name: "catalog" | "import" | "describe";
   /** The probe's arguments, given a scratch folder for whatever it should read. */
   prepare: (scratch: string) => Promise<string[]>;
@@ -21,6 +21,15 @@ export interface ProbeJob {
 /** The end of a traceback, which is where its cause stands. */
 export function lastLines(text: string): string {
   return text.trimEnd().split(/\r?\n/).slice(-TRACEBACK_LINES).map(printable).join("\n");
+}
+
+/** Writes a new file for the probe to load, and gives its path. */
+export async function writeDagFile(folder: string, name: string, text: string): Promise<string> {
+  const path = join(folder, name);
+  if (!path.startsWith(join(folder, sep))) throw new Error(`${quote(name)} leaves the DAG folder.`);
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, text, { flag: "wx" });
+  return path;
 }
 
 function environment(scratch: string): NodeJS.ProcessEnv {

@@ -11,7 +11,7 @@ const MAX_WAITING = 5000;
 const MAX_NOTE_BYTES = 1000;
 const BUSY_PAUSE_MS = 250;
 
-export type Regarding = Pick<Metadata, "name" | "namespace" | "uid"> & {
+type Regarding = Pick<Metadata, "name" | "namespace" | "uid"> & {
   kind: "DagSpec" | "DagTarget";
 };
 

@@ -6,7 +6,7 @@ import type { DagSpec } from "./cluster.ts";
 import type { Metadata } from "./objects.ts";
 
 /** Who has to act before a DagSpec is Ready. */
-export type Party = "platform" | "airflow" | "reviewer" | "author" | "nobody";
+type Party = "platform" | "airflow" | "reviewer" | "author" | "nobody";
 
 export interface Wait {
   reason: string;

@@ -20,7 +20,7 @@ interface Reading {
   content: "this" | "earlier" | "foreign";
 }
 
-export interface TrackedDag {
+interface TrackedDag {
   dagId: string;
   path: string;
   /** By file, since Airflow alternates between two files that have one dag_id. */

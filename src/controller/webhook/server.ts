@@ -13,7 +13,7 @@ const MAX_BODY_BYTES = 7 * 2 ** 20;
 const CHECK_MS = 15_000;
 const RETRY_MS = 2000;
 
-export interface WebhookOptions {
+interface WebhookOptions {
   address: Address;
   /** Of the ValidatingWebhookConfiguration, and of the Secret for its certificate. */
   name: string;

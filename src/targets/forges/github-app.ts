@@ -24,7 +24,7 @@ interface App {
   owner: string | undefined;
 }
 
-export interface AppToken {
+interface AppToken {
   token: string;
   /** To be called when GitHub refuses the token. */
   forget: () => void;

@@ -27,7 +27,7 @@ export interface Credentials extends Login {
   route: Route;
 }
 
-export type CredentialSource = (signal: AbortSignal) => Promise<Credentials>;
+type CredentialSource = (signal: AbortSignal) => Promise<Credentials>;
 
 function dispatcherFor({ proxy, ca, cert, key }: Route): Dispatcher {
   const trusted = ca ? [...rootCertificates, ca] : undefined;

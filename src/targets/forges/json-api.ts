@@ -16,7 +16,7 @@ export function withQuery(path: string, query: Record<string, string | number>):
 }
 
 /** Makes a call, and gives its answer's JSON. */
-export type JsonApi = (
+type JsonApi = (
   method: string,
   url: string,
   signal: AbortSignal,

@@ -7,7 +7,7 @@ const MAX_RECORD_BYTES = 500 * 2 ** 20;
 
 /** Text stays readable. */
 export const bytes = z.union([z.string(), z.object({ base64: z.string() })]);
-export type Bytes = z.infer<typeof bytes>;
+type Bytes = z.infer<typeof bytes>;
 
 export function fromBuffer(content: Buffer): Bytes {
   return isUtf8(content) ? content.toString() : { base64: content.toString("base64") };
