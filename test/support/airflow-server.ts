@@ -32,6 +32,8 @@ export class AirflowServer {
       AIRFLOW__API__BASE_URL: this.url,
       AIRFLOW__API__SECRET_KEY: randomBytes(32).toString("hex"),
       AIRFLOW__API_AUTH__JWT_SECRET: randomBytes(64).toString("hex"),
+      // Without one, Airflow 3.0 cannot sign a token with today's PyJWT.
+      AIRFLOW__API_AUTH__JWT_ISSUER: "test",
       // Short, so that every run renews tokens.
       AIRFLOW__API_AUTH__JWT_EXPIRATION_TIME: "5",
       AIRFLOW__API_AUTH__JWT_LEEWAY: "1",
