@@ -52,7 +52,7 @@ export class Stage {
     for (;;) {
       const left = goal - (await this.operator.metric(name, labels));
       if (left <= 0) return;
-      await sleep(Math.min(20 + left, 2000));
+      await sleep(Math.min(20 + 2 * left, 2000));
     }
   }
 

@@ -28,6 +28,26 @@ const shakeClientNode: Plugin = {
   },
 };
 
+/** Stands in for a module, for the importers whose path has this part. */
+function replaced(filter: RegExp, importers: string, contents: string): Plugin {
+  const namespace = filter.source;
+  return {
+    name: namespace,
+    setup(builder) {
+      builder.onResolve({ filter }, ({ path, importer, namespace: from }) =>
+        from === "file" && importer.includes(importers) ? { path, namespace } : undefined,
+      );
+      builder.onLoad({ filter, namespace }, () => ({ contents }));
+    },
+  };
+}
+
+/** Only client-node's own clients use it. It loads Unicode tables, and a module that Node warns of. */
+const noNodeFetch = replaced(/^node-fetch$/, "client-node", "module.exports = {};");
+
+/** An import reads every export, and from Node 22 on, one of them loads all of undici. */
+const lazyHttp = replaced(/^(node:)?http$/, "", 'module.exports = require("node:http");');
+
 /** The MCP SDK keeps all of zod alive, and so each command would load its fifty translations. */
 const englishOnly: Plugin = {
   name: "english-only",
@@ -70,7 +90,7 @@ const { metafile } = await build({
   lineLimit: 200,
   metafile: true,
   logLevel: "warning",
-  plugins: [shakeClientNode, englishOnly],
+  plugins: [shakeClientNode, noNodeFetch, lazyHttp, englishOnly],
   // Its default build is CommonJS, which cannot be shaken and starts slower.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   external: EXTERNAL,

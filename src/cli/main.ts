@@ -268,9 +268,11 @@ program
     "dagspec-operator-webhook",
   )
   .addHelpText(...example("operator --namespace dagspec-system --leader-elect"))
-  .action(async (options: OperatorFlags) =>
-    (await import("./operator.ts")).operatorCommand(options),
-  );
+  .action(async (options: OperatorFlags) => {
+    // First, since loading the rest would already grow the heap.
+    (await import("./heap.ts")).keepHeapSmall();
+    await (await import("./operator.ts")).operatorCommand(options);
+  });
 
 const catalog = program
   .command("catalog")

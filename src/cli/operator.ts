@@ -1,5 +1,4 @@
 import { tmpdir } from "node:os";
-import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { type OperatorOptions, runOperator } from "../controller/operator.ts";
 import { sha256 } from "../spec/sha256.ts";
@@ -28,8 +27,6 @@ function leaseFor({ selector, leaseSeconds }: OperatorFlags): OperatorOptions["l
 }
 
 export async function operatorCommand(flags: OperatorFlags): Promise<void> {
-  // Left alone, V8 lets the heap grow to four times what is live, and a pod's limit must cover that.
-  setFlagsFromString("--heap-growing-percent=30");
   const log = pino({
     level: flags.logLevel,
     base: undefined,

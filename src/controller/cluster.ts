@@ -66,7 +66,7 @@ export function keepDagSpec(object: KubeObject<DagSpecStatus>, previous?: DagSpe
   };
 }
 
-export interface ClusterListeners {
+interface ClusterListeners {
   dagSpec(key: string, now: DagSpec | undefined, before: DagSpec | undefined): void;
   dagTarget(name: string, now: DagTarget | undefined, before: DagTarget | undefined): void;
   secret(name: string): void;

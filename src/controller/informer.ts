@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { backOff } from "../reconcile/pacing.ts";
 import { ApiError, hasCode, type KubeClient } from "./kube-client.ts";
 import { keyOf, type KubeObject } from "./objects.ts";
@@ -10,7 +10,7 @@ const WATCH_SECONDS = 25;
 const GRACE_MS = 5000;
 const SHORTEST_HEALTHY_WATCH_MS = 1000;
 
-export interface InformerOptions<Raw, Kept> {
+interface InformerOptions<Raw, Kept> {
   path: string;
   query?: Record<string, string>;
   /** Reduces an object to what is worth keeping in memory. */
@@ -107,16 +107,22 @@ export class Informer<Raw extends KubeObject, Kept> {
   async #list(): Promise<void> {
     const waiting = this.#awaitingList.length;
     const listed = new Map<string, Entry<Kept>>();
-    let metadata: Page<Raw>["metadata"] | undefined;
-    do {
-      const parameters = { limit: String(PAGE_SIZE), continue: metadata?.continue ?? "" };
-      const page = await this.client.json<Page<Raw>>(this.#url(parameters));
-      for (const object of page.items) listed.set(keyOf(object.metadata), this.#entryFor(object));
-      metadata = page.metadata;
-    } while (metadata.continue);
+    const pageAfter = (token = ""): Promise<Page<Raw>> =>
+      this.client.json(this.#url({ limit: String(PAGE_SIZE), continue: token }));
+    let next: Promise<Page<Raw>> | undefined = pageAfter();
+    let version: string | undefined;
+    while (next) {
+      const { metadata, items } = await next;
+      // The server reads the next page while we take in this one.
+      next = metadata.continue ? pageAfter(metadata.continue) : undefined;
+      next?.catch(() => undefined);
+      await setImmediate();
+      for (const object of items) listed.set(keyOf(object.metadata), this.#entryFor(object));
+      version = metadata.resourceVersion;
+    }
 
     const before = this.#entries;
-    [this.#entries, this.#version] = [listed, metadata.resourceVersion];
+    [this.#entries, this.#version] = [listed, version];
     for (const key of new Set([...before.keys(), ...listed.keys()])) {
       const [now, old] = [listed.get(key), before.get(key)];
       if (now !== old) this.options.changed(key, now?.value, old?.value);

@@ -73,19 +73,19 @@ export class KubeClient {
 
   /**
    * A merge patch, which gives the new resourceVersion. With one in the body, it applies to that
-   * version only. Asking for no more than metadata spares both sides the whole object.
+   * version only. Asking for no more than metadata spares both sides the whole object. A PUT of
+   * status alone would cost the server less, but it makes others lose their managed labels.
    */
   async patch(path: string, body: object): Promise<string> {
     const answer = await this.json<KubeObject>(path, { method: "PATCH", body, metadataOnly: true });
     return answer.metadata.resourceVersion;
   }
 
-  /** The body of a successful response. The deadline covers reading it too. */
+  /** The body of a successful response. The deadline covers reading it too, and ends a wait for Retry-After. */
   async open(path: string, call: Call): Promise<IncomingMessage> {
+    const giveUpAt = Date.now() + (call.deadlineMs ?? REQUEST_DEADLINE_MS);
     for (;;) {
-      while (this.#notBefore > Date.now()) {
-        await sleep(this.#notBefore - Date.now(), undefined, { signal: this.signal });
-      }
+      await this.#waitOutThrottling(giveUpAt);
       const { method = "GET" } = call;
       const response = await this.#send(path, call).catch((error: Error) => {
         this.onAnswer(method, 0);
@@ -99,6 +99,14 @@ export class KubeClient {
       const seconds = Number(response.headers["retry-after"]) || 1;
       this.#notBefore = Date.now() + 1000 * Math.min(seconds, LONGEST_RETRY_AFTER_S);
       await text(response);
+    }
+  }
+
+  async #waitOutThrottling(giveUpAt: number): Promise<void> {
+    while (this.#notBefore > Date.now()) {
+      if (Date.now() >= giveUpAt) throw new ApiError(429, "HTTP 429: too many requests");
+      const delay = Math.min(this.#notBefore, giveUpAt) - Date.now();
+      await sleep(delay, undefined, { signal: this.signal });
     }
   }
 

@@ -32,7 +32,7 @@ export interface Services {
 }
 
 /** A valid target has a loop. */
-export interface RunningTarget extends ResolvedTarget {
+interface RunningTarget extends ResolvedTarget {
   loop: PublishLoop | undefined;
   /** Where the target names Airflow's API. */
   watch: AirflowWatch | undefined;

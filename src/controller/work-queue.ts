@@ -4,7 +4,7 @@ import { turn } from "../reconcile/turns.ts";
 /** Resolves to how long to wait before another pass, if one is needed without any event. */
 export type Work = (key: string) => Promise<number | undefined>;
 
-export interface QueueObserver {
+interface QueueObserver {
   added(): void;
   started(waitedMs: number): void;
   finished(key: string, tookMs: number, result: "success" | "requeue_after" | Error): void;

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { until } from "../../dev/processes.ts";
+import { KubeClient } from "../../src/controller/kube-client.ts";
+import { loadKubeConfig } from "../../src/controller/kube-config.ts";
 import { refuse, startApiProxy } from "../support/api-proxy.ts";
 import { API, useLab } from "../support/lab.ts";
-import { dag } from "../support/specs.ts";
+import { dag, manifest } from "../support/specs.ts";
 
 const lab = useLab({ operator: false });
 const KINDS = ["configmaps", "dagspecs", "dagtargets", "namespaces", "secrets"];
@@ -28,6 +30,25 @@ test("a quick publish is one finalizer and one status write, on kept-alive conne
   expect(writes.filter(({ url }) => url.endsWith("/status"))).toHaveLength(20);
   expect(writes).toHaveLength(40);
   expect(proxy.connections).toBeLessThan(12);
+});
+
+test("a status write leaves the rest of a resource, and who manages it, as it was", async () => {
+  const team = await lab.team();
+  const applied = manifest("DagSpec", "a", { dag: dag("a"), targets: [{ name: team.name }] });
+  const metadata = { name: "a", namespace: team.name, labels: { a: "b" }, annotations: { c: "d" } };
+  await lab.apply([{ ...applied, metadata }]);
+  const before = await team.spec("a").get();
+  await lab.startOperator(proxy.kubeconfig);
+  const after = await team.spec("a").is("Published");
+  expect(after.spec).toEqual(before.spec);
+  expect(after.metadata).toMatchObject(metadata);
+  expect(after.metadata.managedFields).toContainEqual(before.metadata.managedFields[0]);
+});
+
+test("endless throttling ends a call at its deadline", async () => {
+  proxy.intercept = (_, response) => refuse(response, 429, { "retry-after": "60" });
+  const client = new KubeClient(loadKubeConfig(proxy.kubeconfig), AbortSignal.timeout(30_000));
+  await expect(client.json("/version", { deadlineMs: 500 })).rejects.toThrow("429");
 });
 
 test("through API server restarts there is one watch per kind, and retries back off", async () => {

@@ -20,7 +20,7 @@ rules:
   - apiGroups: [dagspec.dev]
     resources: [dagspecs, dagtargets]
     verbs: [list, watch]
-  # A DagSpec itself is patched only for its finalizer.
+  # A DagSpec itself is patched only for its finalizer and one annotation.
   - apiGroups: [dagspec.dev]
     resources: [dagspecs, dagspecs/status, dagtargets/status]
     verbs: [patch]

@@ -1,3 +1,4 @@
+import { pMapIterable } from "p-map";
 import type { Versions } from "../target.ts";
 import type { Repository } from "./repository.ts";
 import { SUBMODULE } from "./tree.ts";
@@ -34,6 +35,42 @@ async function obtain(
   return sizes;
 }
 
+type Blob = [path: string, id: string];
+
+function inBatches(blobs: Blob[], sizes: Map<string, number>): Blob[][] {
+  const batches: Blob[][] = [];
+  let bytes = Infinity;
+  for (const blob of blobs) {
+    if (bytes >= BYTES_PER_READ) {
+      batches.push([]);
+      bytes = 0;
+    }
+    batches.at(-1)?.push(blob);
+    bytes += sizes.get(blob[1]) ?? 0;
+  }
+  return batches;
+}
+
+async function readBatch(
+  repository: Repository,
+  batch: Blob[],
+  sizes: Map<string, number>,
+  signal: AbortSignal,
+): Promise<[string, Buffer][]> {
+  const input = linesOf(batch.map(([, id]) => id));
+  const output = await repository.local(["cat-file", "--batch", "--buffer"], signal, input);
+  const files: [string, Buffer][] = [];
+  let end = -1;
+  for (const [path, id] of batch) {
+    const start = output.indexOf("\n", end + 1) + 1;
+    if (!output.toString("latin1", end + 1, start).startsWith(`${id} blob `))
+      throw await repository.damaged("a file is missing");
+    end = start + (sizes.get(id) ?? 0);
+    files.push([path, output.subarray(start, end)]);
+  }
+  return files;
+}
+
 /** Files' contents, with a few megabytes in memory at a time. */
 export async function* readBlobs(
   repository: Repository,
@@ -44,22 +81,9 @@ export async function* readBlobs(
   const blobs = [...files].filter(([, id]) => id !== SUBMODULE);
   if (blobs.length === 0) return;
   const sizes = await obtain(repository, new Set(blobs.map(([, id]) => id)), signal);
-  let batch: typeof blobs = [];
-  let bytes = 0;
-  for (const blob of blobs) {
-    batch.push(blob);
-    bytes += sizes.get(blob[1]) ?? 0;
-    if (bytes < BYTES_PER_READ && blob !== blobs.at(-1)) continue;
-    const input = linesOf(batch.map(([, id]) => id));
-    const output = await repository.local(["cat-file", "--batch", "--buffer"], signal, input);
-    let end = -1;
-    for (const [path, id] of batch) {
-      const start = output.indexOf("\n", end + 1) + 1;
-      if (!output.toString("latin1", end + 1, start).startsWith(`${id} blob `))
-        throw await repository.damaged("a file is missing");
-      end = start + (sizes.get(id) ?? 0);
-      yield [path, output.subarray(start, end)];
-    }
-    [batch, bytes] = [[], 0];
-  }
+  const read = (batch: Blob[]): Promise<[string, Buffer][]> =>
+    readBatch(repository, batch, sizes, signal);
+  // Git unpacks the next batch while the caller hashes this one.
+  for await (const batch of pMapIterable(inBatches(blobs, sizes), read, { concurrency: 2 }))
+    yield* batch;
 }
