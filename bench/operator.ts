@@ -11,6 +11,7 @@ import { atMost, percentile, type Row, timed, within } from "./rows.ts";
 import { type Resource, Stage } from "./stage.ts";
 
 const EDITS = 40;
+const START_ROUNDS = 5;
 
 /** The time to list the resources, and to make one finalizer and one status write for each. */
 async function bareClient(
@@ -66,7 +67,10 @@ async function oneEdit(stage: Stage, count: number, random: () => number): Promi
   return atMost(2, work, percentile(ours, 0.95), percentile(bare, 0.95));
 }
 
-/** Measures the start, and then whatever else `more` does with the running operator. */
+/**
+ * Measures the start, in turns with the baseline, and then whatever else `more` does with the last
+ * operator. The machine's pace drifts, so the round with the median ratio counts.
+ */
 async function startRows(
   folder: string,
   layout: Layout,
@@ -74,17 +78,24 @@ async function startRows(
   more: (stage: Stage) => Promise<Row[]> | Row[],
 ): Promise<Row[]> {
   const { resources, namespaces, targets } = layout;
-  const stage = await Stage.set(folder, layout, seed);
-  const ours = await timed(async () => {
-    await stage.launch();
-    await stage.published(resources);
-  });
   const spread = targets > 1 ? `, in ${namespaces} namespaces and ${targets} targets` : "";
-  const work = `Start until ${resources} are Ready${spread} (${counted(await stage.commits(), "commit")})`;
-  const { status } = await stage.plane.call<Resource>("GET", `${specsIn(0)}/d0`);
-  const others = await more(stage);
-  await stage.strike();
-  return [atMost(1.3, work, ours, await bareClient(folder, layout, seed, status)), ...others];
+  const rounds: [work: string, ours: number, bare: number][] = [];
+  let others: Row[] = [];
+  for (let left = resources > 1000 ? 1 : START_ROUNDS; left > 0; left--) {
+    const stage = await Stage.set(folder, layout, seed);
+    const ours = await timed(async () => {
+      await stage.launch();
+      await stage.published(resources);
+    });
+    const work = `Start until ${resources} are Ready${spread} (${counted(await stage.commits(), "commit")})`;
+    const { status } = await stage.plane.call<Resource>("GET", `${specsIn(0)}/d0`);
+    if (left === 1) others = await more(stage);
+    await stage.strike();
+    rounds.push([work, ours, await bareClient(folder, layout, seed, status)]);
+  }
+  const ratios = rounds.map(([, ours, bare]) => ours / bare);
+  const median = rounds[ratios.indexOf(percentile(ratios, 0.5))];
+  return [...(median ? [atMost(1.3, ...median)] : []), ...others];
 }
 
 function memoryRow(stage: Stage, resources: number, when = ""): Row {

@@ -112,7 +112,7 @@ export class Informer<Raw extends KubeObject, Kept> {
     let next: Promise<Page<Raw>> | undefined = pageAfter();
     let version: string | undefined;
     while (next) {
-      const { metadata, items } = await next;
+      const { metadata, items }: Page<Raw> = await next;
       // The server reads the next page while we take in this one.
       next = metadata.continue ? pageAfter(metadata.continue) : undefined;
       next?.catch(() => undefined);

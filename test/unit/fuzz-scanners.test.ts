@@ -8,7 +8,7 @@ import { durationSeconds, durationText } from "../../src/spec/durations.ts";
 import { tagsOf } from "../../src/spec/jinja-tags.ts";
 import { indentedLines } from "../../src/spec/python-source.ts";
 import { formatNote, readNote } from "../../src/targets/git/notes.ts";
-import { blobId, importStreams, parseDiff } from "../../src/targets/git/plumbing.ts";
+import { blobId, importStream, parseDiff, perCommand } from "../../src/targets/git/plumbing.ts";
 import { bytes, fromBuffer, pack, toBuffer, unpack } from "../../src/targets/store/records.ts";
 import { isPlainBody } from "../../src/validate/python-plain.ts";
 import { faultsOf } from "../../src/validate/python-ruff.ts";
@@ -117,10 +117,14 @@ test("git holds the files that we give it, and we read its list of them", () => 
     const changes = Object.entries(given).map(([path, content]) => ({ path, content }));
     const author = { name: "dagspec", email: "dagspec@example.com" };
     if (isFirst) changes.unshift({ path: "large", content: Buffer.alloc(5 * 2 ** 20) });
-    const streams = [...importStreams({ parent: undefined, author, message: text, changes })];
-    expect(streams).toHaveLength(isFirst ? 2 : 1);
+    const shares = perCommand(
+      changes.map((one) => one.content),
+      ({ length }) => length,
+    );
+    expect(shares).toHaveLength(isFirst ? 2 : 1);
     isFirst = false;
-    const commit = streams
+    const last = importStream(shares.pop(), { parent: undefined, author, message: text, changes });
+    const commit = [...shares.map((blobs) => importStream(blobs)), last]
       .map((stream) => git(stream, "fast-import", "--quiet", "--force", "--date-format=now"))
       .join("")
       .trim();

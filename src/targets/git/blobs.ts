@@ -1,9 +1,8 @@
 import { pMapIterable } from "p-map";
 import type { Versions } from "../target.ts";
+import { perCommand } from "./plumbing.ts";
 import type { Repository } from "./repository.ts";
 import { SUBMODULE } from "./tree.ts";
-
-const BYTES_PER_READ = 4 * 2 ** 20;
 
 function linesOf(ids: Iterable<string>): Buffer {
   return Buffer.from([...ids].map((id) => `${id}\n`).join(""));
@@ -37,20 +36,6 @@ async function obtain(
 
 type Blob = [path: string, id: string];
 
-function inBatches(blobs: Blob[], sizes: Map<string, number>): Blob[][] {
-  const batches: Blob[][] = [];
-  let bytes = Infinity;
-  for (const blob of blobs) {
-    if (bytes >= BYTES_PER_READ) {
-      batches.push([]);
-      bytes = 0;
-    }
-    batches.at(-1)?.push(blob);
-    bytes += sizes.get(blob[1]) ?? 0;
-  }
-  return batches;
-}
-
 async function readBatch(
   repository: Repository,
   batch: Blob[],
@@ -83,7 +68,7 @@ export async function* readBlobs(
   const sizes = await obtain(repository, new Set(blobs.map(([, id]) => id)), signal);
   const read = (batch: Blob[]): Promise<[string, Buffer][]> =>
     readBatch(repository, batch, sizes, signal);
+  const batches = perCommand(blobs, ([, id]) => sizes.get(id) ?? 0);
   // Git unpacks the next batch while the caller hashes this one.
-  for await (const batch of pMapIterable(inBatches(blobs, sizes), read, { concurrency: 2 }))
-    yield* batch;
+  for await (const batch of pMapIterable(batches, read, { concurrency: 2 })) yield* batch;
 }

@@ -14,33 +14,46 @@ export interface Commit {
   changes: FileEdit[];
 }
 
-/** An input is one buffer, which for thousands of files would double their memory. */
-const INPUT_BYTES = 4 * 2 ** 20;
+/** A command's input or output is one buffer, which for thousands of files would double their memory. */
+const BYTES_PER_COMMAND = 4 * 2 ** 20;
 
-/** The inputs for runs of `git fast-import`, of which the last makes one commit and prints its id. */
-export function* importStreams({ parent, author, message, changes }: Commit): Iterable<Buffer> {
-  const data = (before: string, content: Buffer): Buffer[] => [
-    Buffer.from(`${before}data ${content.length}\n`),
-    content,
-  ];
-  let [blobs, size] = [[] as Buffer[], 0];
-  for (const { content } of changes) {
-    if (!content) continue;
-    blobs.push(...data("blob\n", content));
-    size += content.length;
-    if (size < INPUT_BYTES) continue;
-    yield Buffer.concat([...blobs, Buffer.from("done\n")]);
-    [blobs, size] = [[], 0];
+/** Shares files out among git commands. The last share is never full, and may be empty. */
+export function perCommand<File>(files: File[], sizeOf: (file: File) => number): File[][] {
+  const shares: File[][] = [[]];
+  let bytes = 0;
+  for (const file of files) {
+    shares.at(-1)?.push(file);
+    bytes += sizeOf(file);
+    if (bytes < BYTES_PER_COMMAND) continue;
+    shares.push([]);
+    bytes = 0;
   }
+  return shares;
+}
+
+function data(before: string, content: Buffer): Buffer[] {
+  return [Buffer.from(`${before}data ${content.length}\n`), content];
+}
+
+/** The input for `git fast-import` that stores blobs, and then makes a commit and prints its id. */
+export function importStream(blobs: Buffer[], commit?: Commit): Buffer {
+  const stored = blobs.flatMap((content) => data("blob\n", content));
+  return Buffer.concat([
+    ...stored,
+    ...(commit ? commitCommands(commit) : []),
+    Buffer.from("done\n"),
+  ]);
+}
+
+function commitCommands({ parent, author, message, changes }: Commit): Buffer[] {
   const committer = `committer ${author.name} <${author.email}> now`;
   const edits = changes.map(({ path, content }) =>
     content ? `M 100644 ${blobId(content)} ${path}\n` : `D ${path}\n`,
   );
-  yield Buffer.concat([
-    ...blobs,
+  return [
     ...data(`commit refs/dagspec/next\nmark :1\n${committer}\n`, Buffer.from(message)),
-    Buffer.from(`${parent ? `from ${parent}\n` : ""}${edits.join("")}\nget-mark :1\ndone\n`),
-  ]);
+    Buffer.from(`${parent ? `from ${parent}\n` : ""}${edits.join("")}\nget-mark :1\n`),
+  ];
 }
 
 /** A path's change. Undefined stands for no file. */

@@ -1,12 +1,13 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, posix } from "node:path";
+import pMap from "p-map";
 import type { GitSettings } from "../../spec/git-settings.ts";
 import { makeScratch, removeFolder } from "../scratch.ts";
 import { type SecretSource, TargetError, type Versions } from "../target.ts";
 import { type Access, accessFor } from "./access.ts";
 import { readBlobs } from "./blobs.ts";
 import { explain, isCacheDamaged, pushFailure } from "./failures.ts";
-import { type FileEdit, importStreams, parseRefs } from "./plumbing.ts";
+import { type FileEdit, importStream, parseRefs, perCommand } from "./plumbing.ts";
 import { type GitResult, runGit } from "./run.ts";
 import { Signer } from "./signing.ts";
 import { EMPTY_TREE, type Tree, treeAt } from "./tree.ts";
@@ -18,6 +19,8 @@ const GROWTH_PER_CACHE = 64 * 2 ** 20;
 const FAILURES_PER_CACHE = 3;
 /** A server may leave blobs out, and yet not send them when asked. Then we take them all. */
 const MAX_BLOB_FAILURES = 2;
+
+const FAST_IMPORT = ["fast-import", "--quiet", "--force", "--done", "--date-format=now"];
 
 interface Cache {
   /** Holds the repository, and the key files that git reads. */
@@ -162,10 +165,13 @@ export class Repository {
   ): Promise<string> {
     const { path, author, signingSecretName } = this.settings;
     const changes = edits.map((edit) => ({ ...edit, path: posix.join(path, edit.path) }));
-    const fastImport = ["fast-import", "--quiet", "--force", "--done", "--date-format=now"];
-    let commit = "";
-    for (const input of importStreams({ parent, author, message, changes }))
-      commit = (await this.local(fastImport, signal, input)).toString().trim();
+    const contents = edits.flatMap(({ content }) => content ?? []);
+    const shares = perCommand(contents, ({ length }) => length);
+    const last = importStream(shares.pop() ?? [], { parent, author, message, changes });
+    await pMap(shares, (blobs) => this.local(FAST_IMPORT, signal, importStream(blobs)), {
+      concurrency: 2,
+    });
+    const commit = (await this.local(FAST_IMPORT, signal, last)).toString().trim();
     this.#usable.packs++;
     return signingSecretName === undefined ? commit : this.#sign(commit, signingSecretName, signal);
   }
