@@ -1,17 +1,24 @@
 // The operator's rows: start-up, one edit, and memory.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run } from "../dev/processes.ts";
 import { count as counted } from "../src/explain/words.ts";
 import { boundRows } from "./bounds.ts";
 import { randomFrom } from "./inputs.ts";
-import { API, filledCluster, inParallel, type Layout, specsIn } from "./places.ts";
+import { API, filledCluster, inParallel, type Layout, newRepository, specsIn } from "./places.ts";
 import { atMost, percentile, type Row, timed, within } from "./rows.ts";
 import { type Resource, Stage } from "./stage.ts";
 
 const EDITS = 40;
 const START_ROUNDS = 5;
+
+const IDENTITY = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"];
+
+function gitIn(folder: string): (...args: string[]) => Promise<string> {
+  return (...args) =>
+    run("git", ["-C", folder, ...IDENTITY.flatMap((one) => ["-c", one]), ...args]);
+}
 
 /** The time to list the resources, and to make one finalizer and one status write for each. */
 async function bareClient(
@@ -36,13 +43,30 @@ async function bareClient(
   return time;
 }
 
+/** The time for git alone to commit what each target now holds, and to push it to a new repository. */
+async function barePushes({ folder, server }: Stage, targets: number): Promise<number> {
+  const names = Array.from({ length: targets }, (_, at) => `bare${at}`);
+  for (const [at, name] of names.entries()) {
+    await gitIn(folder)("clone", "--quiet", `t${at}.git`, name);
+    rmSync(join(folder, name, ".git"), { recursive: true });
+    await newRepository(join(folder, `${name}.git`));
+  }
+  return timed(() =>
+    inParallel(names, async (name) => {
+      const git = gitIn(join(folder, name));
+      await git("init", "--quiet");
+      await git("add", "--all");
+      await git("commit", "--quiet", "--message=Add");
+      await git("push", "--quiet", `${server.url}/${name}.git`, "HEAD:refs/heads/main");
+    }),
+  );
+}
+
 /** Edits by the operator and by hand take turns, on two branches of one remote. */
 async function oneEdit(stage: Stage, count: number, random: () => number): Promise<Row> {
   const { plane, server, folder } = stage;
   const clone = join(folder, "clone");
-  const settings = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"];
-  const git = (...args: string[]): Promise<string> =>
-    run("git", ["-C", clone, ...settings.flatMap((one) => ["-c", one]), ...args]);
+  const git = gitIn(clone);
   await run("git", ["clone", "--quiet", "--depth=1", `${server.url}/t0.git`, clone]);
   await git("push", "--quiet", "origin", "HEAD:refs/heads/bare");
   const [ours, bare] = [[] as number[], [] as number[]];
@@ -90,8 +114,9 @@ async function startRows(
     const work = `Start until ${resources} are Ready${spread} (${counted(await stage.commits(), "commit")})`;
     const { status } = await stage.plane.call<Resource>("GET", `${specsIn(0)}/d0`);
     if (left === 1) others = await more(stage);
+    const pushes = targets > 1 ? await barePushes(stage, targets) : 0;
     await stage.strike();
-    rounds.push([work, ours, await bareClient(folder, layout, seed, status)]);
+    rounds.push([work, ours, pushes + (await bareClient(folder, layout, seed, status))]);
   }
   const ratios = rounds.map(([, ours, bare]) => ours / bare);
   const median = rounds[ratios.indexOf(percentile(ratios, 0.5))];

@@ -3,6 +3,7 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { ControlPlane } from "../dev/control-plane.ts";
 import { run } from "../dev/processes.ts";
+import { currentEtcd } from "../dev/toolchain.ts";
 import { makeDocument, randomFrom } from "./inputs.ts";
 
 export const API = "/apis/dagspec.dev/v1alpha1";
@@ -41,7 +42,9 @@ export async function filledCluster(
   { resources, namespaces, targets }: Layout,
   seed: number,
 ): Promise<ControlPlane> {
-  const plane = await ControlPlane.start(mkdtempSync(join(folder, "cluster-")));
+  const plane = await ControlPlane.start(mkdtempSync(join(folder, "cluster-")), {
+    etcd: currentEtcd(),
+  });
   for (let at = 1; at <= namespaces; at++)
     await plane.call("POST", "/api/v1/namespaces", { metadata: { name: `n${at}` } });
   const random = randomFrom(seed);

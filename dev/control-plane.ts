@@ -29,13 +29,16 @@ export class ControlPlane {
 
   private constructor(readonly folder: string) {}
 
-  static async start(folder: string, { crds = true } = {}): Promise<ControlPlane> {
+  static async start(
+    folder: string,
+    { crds = true, etcd = join(condaBin("cluster"), "etcd") } = {},
+  ): Promise<ControlPlane> {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const plane = new ControlPlane(folder);
     const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
     writeFileSync(plane.#file("accounts.key"), privateKey.export({ type: "sec1", format: "pem" }));
     writeFileSync(plane.#file("tokens.csv"), `${plane.token},admin,admin,system:masters\n`);
-    await plane.#startEtcd();
+    await plane.#startEtcd(etcd);
     plane.port = await freePort();
     plane.kubeconfig = plane.writeKubeconfig("kubeconfig", plane.port, plane.token);
     await plane.startApiServer();
@@ -182,7 +185,7 @@ export class ControlPlane {
     await this.#etcd?.stop();
   }
 
-  async #startEtcd(): Promise<void> {
+  async #startEtcd(program: string): Promise<void> {
     this.#etcdPort = await freePort();
     const peer = local(await freePort());
     const args = flags({
@@ -196,7 +199,7 @@ export class ControlPlane {
       "heartbeat-interval": 20,
       "election-timeout": 100,
     });
-    this.#etcd = new Service(join(this.bin, "etcd"), args, this.#file("etcd.log"));
+    this.#etcd = new Service(program, args, this.#file("etcd.log"));
     await this.#etcd.ready(async () => (await fetch(`${local(this.#etcdPort)}/health`)).ok);
   }
 

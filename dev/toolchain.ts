@@ -1,8 +1,8 @@
 // Installs the real servers and tools, pinned, into the ignored cache.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { CACHE, ROOT } from "./paths.ts";
 
 const CONDA_PACKAGES = {
@@ -73,22 +73,26 @@ export function githubDescription(): string {
   return join(npmPackage("@octokit/openapi", "24.0.0"), "generated/api.github.com.json");
 }
 
-/** A program that is published only as a Go module. */
-function goProgram(module: string, version: string): string {
-  const name = basename(module);
+/** A program from its Go module. One that is not optimised builds sooner. */
+function goProgram(name: string, module: string, version: string, optimise = false): string {
   const bin = cached(name, version, (folder) => {
     const work = join(folder, "work");
-    // Without optimisation it builds sooner.
-    const flags = ["-modcacherw", "-gcflags=all=-N -l", "-ldflags=-s -w"];
-    show(join(condaBin("go"), "go"), ["install", ...flags, `${module}@${version}`], {
-      ...process.env,
-      CGO_ENABLED: "0",
-      GOBIN: join(folder, "bin"),
-      GOCACHE: join(work, "build"),
-      GOMODCACHE: join(work, "modules"),
-      GOROOT: undefined,
-      GOTOOLCHAIN: "local",
-    });
+    mkdirSync(work, { recursive: true });
+    const go = (...args: string[]): void =>
+      show(join(condaBin("go"), "go"), ["-C", work, ...args], {
+        ...process.env,
+        CGO_ENABLED: "0",
+        GOCACHE: join(work, "build"),
+        GOFLAGS: "-modcacherw",
+        GOMODCACHE: join(work, "modules"),
+        GOROOT: undefined,
+        GOTOOLCHAIN: "local",
+      });
+    // `go install` refuses a module that replaces some of its own parts, as etcd does.
+    go("mod", "init", "tool");
+    go("get", `${module}@${version}`);
+    const flags = ["-ldflags=-s -w", ...(optimise ? [] : ["-gcflags=all=-N -l"])];
+    go("build", "-o", join(folder, "bin", name), ...flags, module);
     rmSync(work, { recursive: true });
   });
   return join(bin, name);
@@ -97,7 +101,10 @@ function goProgram(module: string, version: string): string {
 export const yamlLanguageServer = (): string => npmPackage("yaml-language-server", "1.19.2");
 export const azurite = (): string => npmPackage("azurite", "3.37.0");
 export const fakeGcsServer = (): string =>
-  goProgram("github.com/fsouza/fake-gcs-server", "v1.56.1");
+  goProgram("fake-gcs-server", "github.com/fsouza/fake-gcs-server", "v1.56.1");
+/** With conda-forge's, which is too old for Kubernetes 1.34, no list is served from the API server's cache. */
+export const currentEtcd = (): string =>
+  goProgram("etcd", "go.etcd.io/etcd/server/v3", "v3.6.17", true);
 
 /** A folder for PYTHONPATH. Each of our Airflows has the packages that dag-factory needs. */
 export function dagFactory(version: "0.23.0" | "1.1.0"): string {
