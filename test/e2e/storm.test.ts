@@ -1,5 +1,6 @@
 // Random operations under random faults, checked against a model. `npm run storm` is the long form.
 import { afterAll, describe, test } from "vitest";
+import { currentEtcd } from "../../dev/toolchain.ts";
 import { useLab } from "../support/lab.ts";
 import { useScratch } from "../support/scratch.ts";
 import { end, type Fault, pause, smallDisk } from "../support/storm/faults.ts";
@@ -17,7 +18,9 @@ const FAULT_MS = [
   ...(IS_LONG ? [6000, 17_000, 32_000] : []),
 ];
 /** In a long run, one object kept for each operation shows. */
-const MOST_GROWTH = { objects: 750, heapKiB: 2048, residentMiB: 30 };
+const MOST_GROWTH = { objects: 750, heapKiB: 2048, residentMiB: 20 };
+/** A process that has done nothing has yet to compile most of its code, and to grow its nursery. */
+const MOST_WARMING = { objects: 5000, heapKiB: 6144, residentMiB: 25 };
 
 const scratch = useScratch();
 const reports: any[] = [];
@@ -41,7 +44,7 @@ function roundsOf(storm: Storm, disk: Fault[]) {
 }
 
 describe.concurrent.each(SEEDS)("a storm from seed %i", (seed) => {
-  const lab = useLab({ operator: false });
+  const lab = useLab({ operator: false, etcd: IS_LONG && seed > 2 ? currentEtcd() : undefined });
   const options = { timeout: 240_000 + 1000 * OPERATIONS };
 
   test("loses nothing", options, async ({ expect, onTestFinished, onTestFailed }) => {
@@ -67,6 +70,8 @@ describe.concurrent.each(SEEDS)("a storm from seed %i", (seed) => {
     const later = await usageAtRest(storm, start.descriptors);
     for (const [name, most] of Object.entries(MOST_GROWTH))
       expect.soft(later[name] - warm[name], name).toBeLessThan(most);
+    for (const [name, most] of Object.entries(MOST_WARMING))
+      expect.soft(later[name] - start[name], `${name} since the start`).toBeLessThan(most);
     await expectNoCredential(storm);
     expect(await replicas.stop("SIGTERM")).toEqual([0]);
     await expectTidy(storm, 0);

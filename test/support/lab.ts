@@ -222,10 +222,10 @@ export class Lab {
 }
 
 /** Call at the top of a test file. */
-export function useLab({ operator = true } = {}) {
+export function useLab({ operator = true, etcd = undefined as string | undefined } = {}) {
   const lab = new Lab(useScratch()());
   beforeAll(async () => {
-    lab.plane = await ControlPlane.start(join(lab.folder, "cluster"));
+    lab.plane = await ControlPlane.start(join(lab.folder, "cluster"), { etcd });
     await lab.apply(inject("operatorAccess"));
     await lab.plane.useAccount("default", "dagspec-operator");
     if (operator) await lab.startOperator();

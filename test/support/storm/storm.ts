@@ -1,4 +1,5 @@
 // One storm: its targets, replicas, people and faults, and their pace.
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Lab } from "../lab.ts";
 import { Chance } from "./chance.ts";
@@ -53,6 +54,7 @@ export class Storm {
   ) {
     this.replicas = new Replicas(lab, this.breaches);
     this.chance = new Chance(seed);
+    setMaxListeners(0, this.#over.signal);
   }
 
   async prepare(authors: number, withReviews: boolean) {
