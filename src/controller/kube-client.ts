@@ -74,7 +74,7 @@ export class KubeClient {
   /**
    * A merge patch, which gives the new resourceVersion. With one in the body, it applies to that
    * version only. Asking for no more than metadata spares both sides the whole object. A PUT of
-   * status alone would cost the server less, but it makes others lose their managed labels.
+   * status alone would cost the server less, but other managers would lose their labels' ownership.
    */
   async patch(path: string, body: object): Promise<string> {
     const answer = await this.json<KubeObject>(path, { method: "PATCH", body, metadataOnly: true });
