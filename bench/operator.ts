@@ -6,19 +6,20 @@ import { run } from "../dev/processes.ts";
 import { count as counted } from "../src/explain/words.ts";
 import { boundRows } from "./bounds.ts";
 import { randomFrom } from "./inputs.ts";
-import { API, filledCluster, inParallel, type Layout, newRepository, specsIn } from "./places.ts";
+import {
+  API,
+  filledCluster,
+  gitIn,
+  inParallel,
+  type Layout,
+  newRepository,
+  specsIn,
+} from "./places.ts";
 import { atMost, percentile, type Row, timed, within } from "./rows.ts";
 import { type Resource, Stage } from "./stage.ts";
 
 const EDITS = 40;
 const START_ROUNDS = 5;
-
-const IDENTITY = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"];
-
-function gitIn(folder: string): (...args: string[]) => Promise<string> {
-  return (...args) =>
-    run("git", ["-C", folder, ...IDENTITY.flatMap((one) => ["-c", one]), ...args]);
-}
 
 /** The time to list the resources, and to make one finalizer and one status write for each. */
 async function bareClient(

@@ -63,6 +63,14 @@ export function targetFor(name: string, more: object): object {
   return resource("DagTarget", name, { ...spec, ...more });
 }
 
+const GIT_SETTINGS = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"];
+
+/** Runs git in a folder, with an author. */
+export function gitIn(folder: string): (...args: string[]) => Promise<string> {
+  const settings = GIT_SETTINGS.flatMap((one) => ["-c", one]);
+  return (...args) => run("git", ["-C", folder, ...settings, ...args], { input: "" });
+}
+
 export async function newRepository(path: string): Promise<string> {
   await run("git", ["init", "--quiet", "--bare", "--initial-branch=main", path]);
   return path;

@@ -8,7 +8,7 @@ import { CLI } from "../dev/paths.ts";
 import { run } from "../dev/processes.ts";
 import { makeDocument, randomFrom } from "./inputs.ts";
 import { askPeers } from "./peers.ts";
-import { newRepository, targetFor } from "./places.ts";
+import { gitIn, newRepository, targetFor } from "./places.ts";
 import { faster, type Row, timed } from "./rows.ts";
 
 /** Each side publishes to a place of its own, which has its name. */
@@ -53,12 +53,11 @@ class Contest {
 async function gitRow(contest: Contest): Promise<Row> {
   const { folder, count } = contest;
   const git = (side: string, ...args: string[]): Promise<string> =>
-    run("git", ["-C", join(folder, `${side}.git`), ...args], { input: "" });
+    gitIn(join(folder, `${side}.git`))(...args);
   for (const side of SIDES) {
     await newRepository(join(folder, `${side}.git`));
-    const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"];
     const tree = (await git(side, "mktree")).trim();
-    const commit = await git(side, ...identity, "commit-tree", "-m", "Start", tree);
+    const commit = await git(side, "commit-tree", "-m", "Start", tree);
     await git(side, "update-ref", "refs/heads/main", commit.trim());
   }
   const server = await new GitServer(folder).start();

@@ -12,7 +12,7 @@ import { parseTarget } from "../src/spec/dag-target.ts";
 import { openTarget } from "../src/targets/open.ts";
 import type { Target } from "../src/targets/target.ts";
 import { randomFrom } from "./inputs.ts";
-import { inParallel, targetFor } from "./places.ts";
+import { gitIn, inParallel, targetFor } from "./places.ts";
 import { dagFiles, filledRepository, type Shape } from "./repositories.ts";
 import { atMost, percentile, type Row, timed } from "./rows.ts";
 
@@ -85,9 +85,7 @@ async function gitRows(
   const path = shape.path || undefined;
   const ours = new Ours({ git: { url: `${server.url}/ours.git`, path } }, folder);
   const [url, clone] = [`${server.url}/bare.git`, join(folder, "clone")];
-  const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"];
-  const git = (...args: string[]): Promise<string> =>
-    run("git", ["-C", clone, "-c", "gc.auto=0", ...identity, ...args]);
+  const git = gitIn(clone);
   const bareEdit = async (): Promise<void> => {
     for (const { path, content } of dagFiles(EDITED, random))
       writeFileSync(join(clone, shape.path, path), content);

@@ -17,16 +17,17 @@ export interface Commit {
 /** A command's input or output is one buffer, which for thousands of files would double their memory. */
 const BYTES_PER_COMMAND = 4 * 2 ** 20;
 
-/** Shares files out among git commands. The last share is never full, and may be empty. */
+/** Shares files out among git commands. */
 export function perCommand<File>(files: File[], sizeOf: (file: File) => number): File[][] {
-  const shares: File[][] = [[]];
-  let bytes = 0;
+  const shares: File[][] = [];
+  let room = 0;
   for (const file of files) {
+    if (room <= 0) {
+      shares.push([]);
+      room = BYTES_PER_COMMAND;
+    }
     shares.at(-1)?.push(file);
-    bytes += sizeOf(file);
-    if (bytes < BYTES_PER_COMMAND) continue;
-    shares.push([]);
-    bytes = 0;
+    room -= sizeOf(file);
   }
   return shares;
 }
